@@ -1,0 +1,29 @@
+"""The `flamewatch` command. Each module of `commands` adds itself, and imports its work only when run."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from edge.cli import commands
+from edge.errors import FlamewatchError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback(help="Watch video for flame, aim a zoom camera at it and alarm a monitoring room.")(
+        lambda: None
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="flamewatch")
+    except FlamewatchError as error:
+        sys.exit(f"flamewatch: {error}")

@@ -1,0 +1,1 @@
+"""Frames in, flame regions out. Nothing here reads a clock or a device."""

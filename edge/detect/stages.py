@@ -1,0 +1,33 @@
+"""The two roles that a detection method can play."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from edge.frame import Frame
+from edge.region import Box
+
+ANALYSIS_HZ = 15.0
+
+
+class Sighting(NamedTuple):
+    """Flame as one frame shows it."""
+
+    box: Box
+    score: float  # 0 to 1
+
+
+class Finder(Protocol):
+    """Searches the whole picture. It is fed each analysed frame in order, all of one size."""
+
+    def find(self, frame: Frame) -> list[Sighting]: ...
+
+
+class Verifier(Protocol):
+    """Judges one tracked region, a few times a second."""
+
+    @property
+    def history(self) -> int:
+        """How many analysed frames it wants."""
+
+    def verify(self, recent: Sequence[Frame], box: Box) -> float:
+        """The log-odds of flame. `recent` ends with the current frame, and is short just after a start."""

@@ -1,0 +1,1 @@
+"""The corpus, training and evaluation. The running service never imports this."""
