@@ -1,19 +1,111 @@
 """Files, streams and stills, read from start to end."""
 
+import time
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
 import av
+from av.container import InputContainer
 
 from edge.capture.decode import to_frame
+from edge.capture.source import explain, is_url, open_source, refuse
+from edge.capture.still import is_still, read_still
 from edge.frame import Frame
+
+ASSUMED_FPS = 25
+TOLERATED_LOSS_S = 0.5  # too short to hide a fire
+
+
+class Timeline:
+    """Seconds from 0 that always rise, from timestamps that may be missing, repeat or start again."""
+
+    def __init__(self, step: float) -> None:
+        self._step = step
+        self._t = -step
+        self._origin: float | None = None
+
+    def place(self, stamp: float | None) -> float:
+        expected = self._t + self._step
+        if stamp is not None and (self._origin is None or stamp - self._origin < self._t - 1):
+            self._origin = stamp - expected
+        if stamp is None or self._origin is None or stamp - self._origin <= self._t + 1e-6:
+            self._t = expected
+        else:
+            self._t = stamp - self._origin
+        return self._t
+
+
+class Video:
+    """The frames of one source. One that is damaged gives all it can, and then raises FlamewatchError."""
+
+    def __init__(self, source: str | Path, timeout: float = 10.0) -> None:
+        self.source = source
+        self.seconds: float | None = None  # the length it declares, known once reading has begun
+        self.fps = float(ASSUMED_FPS)
+        self._timeout = timeout
+
+    def __iter__(self) -> Iterator[Frame]:
+        if not is_url(self.source) and is_still(Path(self.source)):
+            yield read_still(Path(self.source))
+            return
+        with open_source(self.source, timeout=self._timeout) as container:
+            stream = container.streams.video[0]
+            self.fps = float(stream.guessed_rate or ASSUMED_FPS)
+            self.seconds = _declared_seconds(container)
+            try:
+                yield from self._decode(container)
+            except av.FFmpegError as error:
+                raise explain(self.source, error) from None
+
+    def _decode(self, container: InputContainer) -> Iterator[Frame]:
+        stream = container.streams.video[0]
+        timeline = Timeline(1 / self.fps)
+        frames = lost = 0
+        reached, torn = 0.0, False
+        for packet in container.demux():  # sound too, since the declared length may be the sound's
+            if packet.size:
+                reached, torn = max(reached, _end_of(packet)), packet.is_corrupt
+            if packet.stream is not stream or (not packet.size and packet.dts is not None):
+                continue
+            try:
+                pictures = stream.decode(packet)
+            except av.error.InvalidDataError:
+                lost += frames > 0  # a recording may well begin between key frames
+                continue
+            for picture in pictures:
+                frames += 1
+                yield to_frame(picture, timeline.place(self._stamp(container, picture)))
+
+        if not frames:
+            raise refuse(self.source, "no picture in it could be decoded")
+        if self.seconds and (torn or reached < self.seconds - max(TOLERATED_LOSS_S, 2 / self.fps)):
+            raise refuse(self.source, f"cut short: it ends after {reached:.1f} s of {self.seconds:.1f} s")
+        if lost > min(TOLERATED_LOSS_S * self.fps, frames / 10):
+            raise refuse(self.source, f"damaged: {lost} of {frames + lost} frames could not be decoded")
+
+    def _stamp(self, container: InputContainer, picture: av.VideoFrame) -> float | None:
+        if container.format.name == "mpjpeg" and is_url(self.source):
+            return time.monotonic()  # a camera's MJPEG has no timestamps, and seldom FFmpeg's assumed rate
+        # AVI stores only the order of decoding, so FFmpeg's times of showing are guesses.
+        ticks = picture.dts if container.format.name == "avi" else picture.pts
+        return None if ticks is None or not picture.time_base else float(ticks * picture.time_base)
 
 
 def read_video(source: str | Path) -> Iterator[Frame]:
-    with av.open(str(source)) as container:
-        stream = container.streams.video[0]
-        stream.codec_context.thread_count = 1
-        start = None
-        for decoded in container.decode(stream):
-            start = decoded.time if start is None else start
-            yield to_frame(decoded, decoded.time - start)
+    return iter(Video(source))
+
+
+def _declared_seconds(container: InputContainer) -> float | None:
+    """The length in the header. For other formats FFmpeg only estimates one from what is there."""
+    stream = container.streams.video[0]
+    if container.format.name == "avi" and stream.frames and stream.time_base:
+        return float(stream.frames * stream.time_base)
+    if container.format.name.startswith(("mov", "matroska", "flv")) and container.duration:
+        return container.duration / av.time_base
+    return None
+
+
+def _end_of(packet: "av.Packet[av.stream.Stream]") -> float:
+    start = packet.dts if packet.pts is None else packet.pts
+    return float(((start or 0) + (packet.duration or 0)) * (packet.time_base or Fraction(0)))

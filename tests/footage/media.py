@@ -1,0 +1,52 @@
+"""Small videos, written as other programs write them."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+ORANGE = (20, 120, 240)
+
+
+def card(index=0, size=(96, 64)):
+    """Dark grey with an orange top left quarter, and a noisy last row so that every frame takes space."""
+    width, height = size
+    picture = np.full((height, width, 3), 40, np.uint8)
+    picture[: height // 2, : width // 2] = ORANGE
+    picture[-8:] = np.random.default_rng(index).integers(0, 255, (8, width, 1))
+    return picture
+
+
+def write_video(
+    path,
+    pictures,
+    *,
+    codec="libx264",
+    pixels="yuv420p",
+    fps=25,
+    times=None,
+    rotation=0,
+    format=None,
+    **options,
+):
+    pictures = list(pictures)
+    with av.open(f"file:{path}", "w", format=format, container_options=options) as container:
+        stream = container.add_stream(codec, rate=fps)
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = pixels
+        stream.codec_context.thread_count = 1
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, format="bgr24")
+            if times:
+                frame.pts, frame.time_base = round(times[index] * 1000), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def cards(count, size=(96, 64)):
+    return (card(index, size) for index in range(count))
