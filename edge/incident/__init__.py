@@ -1,0 +1,7 @@
+"""Regions, zoom verdicts and operator actions become events. No I/O: time is always an argument."""
+
+from edge.incident.areas import Area
+from edge.incident.machine import Incidents
+from edge.incident.notices import Fire, Notice, Target
+
+__all__ = ["Area", "Fire", "Incidents", "Notice", "Target"]

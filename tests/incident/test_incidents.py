@@ -1,0 +1,216 @@
+import random
+
+import pytest
+
+from edge.errors import FlamewatchError
+from edge.events import EventType
+from edge.incident import Area, Fire, Incidents
+from edge.incident.notices import Cause
+from edge.region import Box, Region, Verdict
+
+ALARM, GONE, SUSPECT = EventType.ALARM, EventType.GONE, EventType.SUSPECT
+LEFT = Area.from_box("left", Box(0, 0, 0.5, 1))
+RIGHT = Area.from_box("right", Box(0.5, 0, 1, 1))
+
+
+def flame(x, y=0.5, size=0.05, id=1, verdict=Verdict.FIRE):
+    return Region(
+        id, Box(x - size / 2, y - size / 2, x + size / 2, y + size / 2), verdict, 0.9, ("flickers",)
+    )
+
+
+def glint(x, size=0.01, id=9):
+    return flame(x, size=size, id=id, verdict=Verdict.SUSPECT)
+
+
+class Watch:
+    def __init__(self, **options):
+        self.machine = Incidents(**options)
+        self.t = 0.0
+
+    def run(self, seconds, *regions, **options):
+        notices = []
+        for _ in range(round(seconds * 5)):
+            self.t += 0.2
+            notices += self.machine.observe(regions, self.t, **options)
+        return notices
+
+    def story(self, seconds, *regions, **options):
+        return [(notice.type, notice.fire.number) for notice in self.run(seconds, *regions, **options)]
+
+
+def test_a_fire_alarms_once_on_its_first_frame_with_zone_and_reasons():
+    watch = Watch(zones=[LEFT, RIGHT])
+    [alarm] = watch.run(0.2, flame(0.7))
+    assert (alarm.type, alarm.fire.zone, alarm.fire.reasons) == (ALARM, "right", ("flickers",))
+    assert watch.run(600, flame(0.7)) == []
+
+
+def test_a_fire_that_moves_splits_and_flickers_out_is_one_incident():
+    watch = Watch()
+    story = []
+    for step in range(30):
+        story += watch.story(0.2, flame(0.2 + step / 100, id=step))
+    for step in range(30):
+        story += watch.story(0.2, flame(0.5 - step / 100, id=40), flame(0.5 + step / 100, id=41))
+    story += watch.story(10, flame(0.8, id=41))
+    story += watch.story(20)
+    story += watch.story(5, flame(0.2, id=50), flame(0.8, id=51))
+    assert story == [(ALARM, 1)]
+
+
+def test_pieces_of_one_fire_alarm_once_and_two_fires_twice():
+    pieces = [flame(0.2, id=1), flame(0.36, id=2), flame(0.28, id=3)]
+    assert Watch().story(5, *pieces, flame(0.8, id=4)) == [(ALARM, 1), (ALARM, 2)]
+
+
+def test_a_reused_track_id_far_away_is_another_fire():
+    watch = Watch()
+    assert watch.story(1, flame(0.2)) + watch.story(1, flame(0.8)) == [(ALARM, 1), (ALARM, 2)]
+
+
+def test_flame_that_returns_after_gone_sounds_an_unacknowledged_alarm():
+    watch = Watch()
+    watch.run(1, flame(0.5))
+    watch.machine.acknowledge(1, "ana")
+    assert watch.story(3600) == [(GONE, 1)]
+    [again] = watch.run(1, flame(0.5, id=2))
+    assert (again.fire.number, again.cause, again.fire.acknowledged) == (1, Cause.RETURNED, False)
+
+
+def test_blindness_never_means_the_fire_is_out():
+    watch = Watch()
+    watch.run(1, flame(0.5))
+    watch.t += 3600
+    assert watch.run(5) + watch.run(600, clear_view=False) == []
+
+
+def test_marked_growth_after_acknowledgement_alarms_again_but_a_flare_does_not():
+    watch = Watch()
+    watch.run(5, flame(0.5))
+    watch.machine.acknowledge(1, "ana")
+    assert watch.run(1, flame(0.5, size=0.2)) + watch.run(60, flame(0.5, size=0.07)) == []
+    assert [notice.cause for notice in watch.run(60, flame(0.5, size=0.1))] == [Cause.GROWN]
+
+
+def test_flame_still_there_after_a_reset_is_a_new_incident():
+    watch = Watch()
+    watch.run(1, flame(0.5))
+    [reset] = watch.machine.reset(1, "ana")
+    assert (reset.type, reset.by) == (EventType.RESET, "ana")
+    assert watch.story(1, flame(0.5)) == [(ALARM, 2)]
+    with pytest.raises(FlamewatchError, match="incident 1 is not open"):
+        watch.machine.acknowledge(1, "ana")
+
+
+def test_an_alarm_repeats_until_acknowledged():
+    watch = Watch()
+    watch.run(1, flame(0.5))
+    repeats = [notice.reminder for t in range(600) for notice in watch.machine.remind(180, t)]
+    assert repeats == [1, 2, 3]
+    watch.machine.acknowledge(1, "ana")
+    assert watch.machine.remind(180, 9999) == watch.machine.acknowledge(1, "bo") == []
+
+
+def test_a_resumed_incident_continues_without_a_second_alarm():
+    watch = Watch(first_number=8)
+    watch.machine.resume(Fire(7, flame(0.2).box, alarms=1), 0)
+    assert watch.story(5, flame(0.21), flame(0.8, id=2)) == [(ALARM, 8)]
+    assert [notice.fire.number for notice in watch.machine.remind(180, 200)] == [7, 8]
+
+
+def test_a_mask_holds_flame_until_it_is_outgrown():
+    watch = Watch(masks=[Area("flare", ((0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.5, 0.65), (0.4, 0.6)))])
+    assert watch.run(60, flame(0.5, size=0.15), glint(0.42)) == watch.machine.targets() == []
+    assert watch.story(1, flame(0.5, size=0.3)) == [(ALARM, 1)]
+    assert watch.run(120, flame(0.5, size=0.1)) == []  # back inside the mask, it is not gone
+
+
+def test_a_pause_holds_one_zone_and_ends_by_itself():
+    watch = Watch(zones=[LEFT, RIGHT])
+    watch.machine.pause("left", 60, 0)
+    assert [notice.fire.zone for notice in watch.run(59, flame(0.2), flame(0.8, id=2))] == ["right"]
+    assert [notice.fire.zone for notice in watch.run(2, flame(0.2), flame(0.8, id=2))] == ["left"]
+    assert watch.machine.pauses(watch.t) == {}
+
+
+@pytest.mark.parametrize(("zone", "seconds"), [("yard", 60), ("left", 1e6), ("left", float("nan"))])
+def test_a_pause_needs_a_zone_and_an_end(zone, seconds):
+    with pytest.raises(FlamewatchError):
+        Incidents(zones=[LEFT]).pause(zone, seconds, 0)
+
+
+def test_an_unresolved_suspect_is_announced_after_30_s_and_keeps_its_number():
+    watch = Watch()
+    assert watch.run(29, glint(0.5)) == []
+    assert watch.story(120, glint(0.5)) == [(SUSPECT, 1)]
+    assert watch.story(1, flame(0.5)) == [(ALARM, 1)]
+    assert [target.incident for target in watch.machine.targets()] == [1]
+
+
+def test_a_suspect_that_comes_and_goes_does_not_pester_the_room():
+    watch = Watch()
+    assert [event for _ in range(8) for event in watch.story(40, glint(0.5)) + watch.story(40)] == [
+        (SUSPECT, 1)
+    ]
+
+
+def test_the_zoom_promotes_a_suspect_which_then_burns_while_the_wide_camera_suspects_it():
+    watch = Watch()
+    watch.run(1, glint(0.5))
+    [target] = watch.machine.targets()
+    [alarm] = watch.machine.promote(target, 0.99, ("rises",), watch.t)
+    assert (alarm.cause, alarm.fire.confidence) == (Cause.ZOOM, 0.99)
+    assert watch.machine.promote(target, 0.99, (), watch.t) == watch.run(120, glint(0.5)) == []
+    assert watch.story(31) == [(GONE, 1)]
+
+
+def test_a_dismissed_lamp_rests_but_not_for_ever_and_hides_nothing():
+    watch = Watch()
+    watch.run(1, glint(0.5))
+    watch.machine.dismiss(watch.machine.targets()[0], watch.t)
+    assert watch.run(600, glint(0.5)) == watch.machine.targets() == []
+    watch.run(1, glint(0.5), glint(0.512, id=2))
+    assert [target.box for target in watch.machine.targets()] == [glint(0.512).box]
+    watch.run(310, glint(0.5))
+    assert [target.box for target in watch.machine.targets()] == [glint(0.5).box]
+
+
+def test_the_zoom_never_cancels_an_alarm():
+    watch = Watch()
+    watch.run(1, glint(0.5))
+    watch.machine.dismiss(watch.machine.targets()[0], watch.t)
+    assert watch.story(1, flame(0.5, size=0.01)) == [(ALARM, 1)]
+    [target] = watch.machine.targets()
+    watch.machine.dismiss(target, watch.t)
+    assert watch.machine.targets() == [target]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_whatever_happens_every_flame_lies_in_an_incident_the_room_knows_as_burning(seed):
+    rng = random.Random(seed)
+    machine, burning, regions, t = Incidents(), set(), [], 0.0
+    for _ in range(1000):
+        t += rng.choice([0.07, 0.2, 1, 40])
+        if rng.random() < 0.05:
+            regions = [
+                flame(rng.random(), rng.random(), rng.uniform(0.01, 0.3), id, rng.choice(list(Verdict)))
+                for id in range(rng.randrange(4))
+            ]
+        notices = []
+        if machine.fires() and rng.random() < 0.05:
+            action = rng.choice([machine.acknowledge, machine.reset])
+            notices += action(rng.choice(machine.fires()).number, "ana")
+        if machine.targets() and rng.random() < 0.05:
+            machine.dismiss(rng.choice(machine.targets()), t)
+        if machine.targets() and rng.random() < 0.02:
+            notices += machine.promote(rng.choice(machine.targets()), 1, (), t)
+        for notice in notices + machine.observe(regions, t):
+            if notice.type is ALARM:
+                burning.add(notice.fire.number)
+            elif notice.type in (GONE, EventType.RESET):
+                burning.discard(notice.fire.number)
+        boxes = {fire.number: fire.box for fire in machine.fires() if not fire.gone}
+        assert set(boxes) == burning
+        for region in regions:
+            assert not region.fire or any(region.box.share_inside(box) > 0.999 for box in boxes.values())
