@@ -109,7 +109,7 @@ def test_a_damaged_file_is_read_past_the_damage_and_then_reported(tmp_path):
     data[third : 2 * third] = bytes(third)
     path.write_bytes(data)
     times = []
-    with pytest.raises(FlamewatchError, match="damaged: 3. of 100 frames"):
+    with pytest.raises(FlamewatchError, match=r"damaged: 3\d of 100 frames"):
         times.extend(frame.t for frame in read_video(path))
     assert times[-1] == pytest.approx(99 / 25)
 
