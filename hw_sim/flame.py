@@ -35,7 +35,7 @@ _INVERSE_LAPLACIAN = 1 / np.add.outer(_DOWN_VALUES, _ACROSS_VALUES)
 
 def velocity(vorticity: Floats) -> Floats:
     """The incompressible flow (x, y) that has this curl, through its stream function."""
-    stream = _DOWN @ (_DOWN @ vorticity @ _ACROSS * _INVERSE_LAPLACIAN) @ _ACROSS
+    stream = np.asarray(_DOWN @ (_DOWN @ vorticity @ _ACROSS * _INVERSE_LAPLACIAN) @ _ACROSS, np.float32)
     return np.dstack([_slope(stream, 0, 1), -_slope(stream, 1, 0)])
 
 
@@ -53,7 +53,7 @@ def _grid(columns: int, rows: int) -> Floats:
 
 _COARSE_GRID, _FINE_GRID = _grid(COLUMNS, ROWS), _grid(COLUMNS * FINE, ROWS * FINE)
 _FINE_SIZE = (COLUMNS * FINE, ROWS * FINE)
-_X, _Y = np.moveaxis((_FINE_GRID + 0.5) / np.float32(_FINE_SIZE), 2, 0)
+_X, _Y = np.moveaxis((_FINE_GRID + 0.5) / np.array(_FINE_SIZE, np.float32), 2, 0)
 _BED = np.clip(1.3 * (1 - ((_X - 0.5) / 0.36) ** 4 - ((_Y - 0.89) / 0.06) ** 2), 0, 1)
 _BURNING = BURN_RATE * (1 + 40 * (_X - 0.5) ** 2 * (1 - _Y))  # fuel that strays meets more air
 # Light fades towards the border, so that the flame never shows the edge of its rectangle.

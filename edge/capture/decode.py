@@ -1,5 +1,6 @@
 """PyAV's frames as ours: upright, in 8-bit 4:2:0, and without copying where they already are."""
 
+import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange
@@ -9,6 +10,7 @@ from edge.frame import Colours, Frame
 # Luma weights of red and blue by FFmpeg's AVColorSpace. Any other is taken for BT.601, as FFmpeg takes it.
 _WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 _BT601 = (0.299, 0.114)
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 def to_frame(decoded: VideoFrame, t: float) -> Frame:
@@ -16,8 +18,13 @@ def to_frame(decoded: VideoFrame, t: float) -> Frame:
     turns = round(decoded.rotation / 90) % 4
     if not turns:
         return frame
-    y, u, v = (np.ascontiguousarray(np.rot90(plane, turns)) for plane in (frame.luma, *frame.chroma))
-    return Frame((y, u, v), y.shape[1], t, frame.colours)
+    y, u, v = (
+        np.asarray(cv2.rotate(plane, _TURNS[turns]), np.uint8) for plane in (frame.luma, *frame.chroma)
+    )
+    width = y.shape[1]
+    if width % 2:  # the detector reads luma in pairs
+        y = np.pad(y, ((0, 0), (0, 1)), "edge")
+    return Frame((y, u, v), width, t, frame.colours)
 
 
 def _as_stored(decoded: VideoFrame, t: float) -> Frame:

@@ -43,6 +43,7 @@ class Video:
         self.source = source
         self.seconds: float | None = None  # the length it declares, known once reading has begun
         self.fps = float(ASSUMED_FPS)
+        self.conversion_s = 0.0  # CPU time spent turning decoded pictures upright and into 4:2:0
         self._timeout = timeout
 
     def __iter__(self) -> Iterator[Frame]:
@@ -75,7 +76,10 @@ class Video:
                 continue
             for picture in pictures:
                 frames += 1
-                yield to_frame(picture, timeline.place(self._stamp(container, picture)))
+                began = time.thread_time()
+                frame = to_frame(picture, timeline.place(self._stamp(container, picture)))
+                self.conversion_s += time.thread_time() - began
+                yield frame
 
         if not frames:
             raise refuse(self.source, "no picture in it could be decoded")

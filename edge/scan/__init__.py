@@ -1,0 +1,1 @@
+"""The work of `flamewatch detect`: sources in, reports out."""

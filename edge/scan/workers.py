@@ -1,0 +1,110 @@
+"""Scans sources side by side, in processes forked from one that has already loaded the detector.
+
+A decoder that crashes on a bad file then takes only that source with it.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from edge.capture.source import hide_password, is_url
+from edge.scan.reports import Failure, Report, Summary
+from edge.scan.scanner import Job, Scanner
+
+_FORK = multiprocessing.get_context("fork")
+
+
+class Worker:
+    def __init__(self, scanner: Scanner, jobs: Sequence[Job], others: Sequence["Worker"]) -> None:
+        self.pipe, far_end = _FORK.Pipe()
+        self.job = 0
+        inherited = [worker.pipe for worker in (self, *others)]
+        self.process = _FORK.Process(target=_serve, args=(scanner, jobs, far_end, inherited), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def begin(self, job: int) -> None:
+        self.job = job
+        self.pipe.send(job)
+
+    def end(self) -> None:
+        self.pipe.close()
+        self.process.kill()
+        self.process.join()
+
+
+def _serve(scanner: Scanner, jobs: Sequence[Job], pipe: Connection, inherited: Sequence[Connection]) -> None:
+    for other in inherited:  # or this process would not notice its parent's death
+        other.close()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            for report in scanner.scan(jobs[pipe.recv()]):
+                pipe.send(report)
+
+
+def scan_all(
+    scanner: Scanner, jobs: Sequence[Job], at_once: int, stop: threading.Event
+) -> Iterator[tuple[int, Report]]:
+    """Each report with the index of its job. Streams may never end, so each has a process of its own."""
+    streams = [index for index, job in enumerate(jobs) if is_live(job.source)]
+    files = deque(index for index, job in enumerate(jobs) if not is_live(job.source))
+    workers: list[Worker] = []
+
+    def hire(job: int) -> None:
+        workers.append(Worker(scanner, jobs, workers))
+        workers[-1].begin(job)
+
+    try:
+        for job in streams + [files.popleft() for _ in range(min(at_once, len(files)))]:
+            hire(job)
+        while workers:
+            ready = wait([worker.pipe for worker in workers], timeout=0.2)
+            for worker in list(workers):
+                if stop.is_set():
+                    worker.process.terminate()  # sets its own copy of `stop`
+                if worker.pipe not in ready:
+                    continue
+                report, alive = _receive(worker, jobs[worker.job])
+                yield worker.job, report
+                if isinstance(report, Summary | Failure):
+                    more = files and not stop.is_set() and worker.job not in streams
+                    if more and alive:
+                        worker.begin(files.popleft())
+                        continue
+                    workers.remove(worker)
+                    worker.end()
+                    if more:
+                        hire(files.popleft())
+    finally:
+        for worker in workers:
+            worker.end()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def is_live(source: str) -> bool:
+    return is_url(source) or source.startswith("/dev/video")
+
+
+def _receive(worker: Worker, job: Job) -> tuple[Report, bool]:
+    try:
+        return worker.pipe.recv(), True
+    except (EOFError, ConnectionError):
+        worker.process.join()
+        cause = f"exit code {worker.process.exitcode}"
+        return Failure(f"{hide_password(job.source)}: the process that read it crashed ({cause})"), False
+
+
+def stop_on_signals() -> threading.Event:
+    """Set by Ctrl-C or SIGTERM, here and in the workers, so that summaries and annotations are finished."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
