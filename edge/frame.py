@@ -1,6 +1,6 @@
 """One picture as the decoder left it, converted only where and when it is asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import cv2
@@ -74,6 +74,10 @@ class Frame:
         size = size or (self.width, self.height)
         yuv = cv2.merge([resize(plane, size) for plane in (self.luma, *self.chroma)])
         return np.asarray(cv2.transform(yuv, self.colours.matrix()[::-1]), np.uint8)
+
+    def grey(self) -> "Frame":
+        neutral = np.full_like(self.planes[1], 128)
+        return replace(self, planes=(self.planes[0], neutral, neutral))
 
 
 def resize(picture: Picture, size: tuple[int, int]) -> Picture:

@@ -13,7 +13,8 @@ class Sighting(NamedTuple):
     """Flame as one frame shows it."""
 
     box: Box
-    score: float  # 0 to 1
+    score: float  # 0 to 1; a half or more is flame
+    peak: tuple[float, float] | None = None  # where in the box it is surest, if the method can tell
 
 
 class Finder(Protocol):

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
+
 from edge.errors import FlamewatchError
+from edge.frame import Picture
 from edge.region import Box
 
 FOLDS = (0, 1, 2, 3)
@@ -50,6 +54,9 @@ class Still:
     fire: bool
     boxes: tuple[Box, ...] = ()
     mask: Path | None = None
+
+    def picture(self) -> Picture:
+        return np.asarray(cv2.imread(self.path), np.uint8)
 
 
 def training_folds(held_out: int | None) -> set[int]:

@@ -1,0 +1,113 @@
+"""The detector: analysis clock → finder → tracker → judge."""
+
+import math
+from collections import deque
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from edge.choices import Method, Sensitivity
+from edge.detect import methods
+from edge.detect.clock import AnalysisClock
+from edge.detect.persistence import HOLD_S, Persistence
+from edge.detect.proposer import BALANCED, LOOSE, PatchForest, is_monochrome
+from edge.detect.stages import ANALYSIS_HZ, Finder
+from edge.detect.store import SHIPPED
+from edge.detect.tracker import Tracker
+from edge.errors import FlamewatchError
+from edge.frame import Frame, Picture
+from edge.region import Region
+
+SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
+SLOWEST_HZ = 5.0
+_LONGEST_GAP_S = 3.0  # after a longer break, what was tracked says nothing of the scene
+
+
+class Detector:
+    """Finds flame in one camera's pictures. Give it every frame, in order; one thread at a time."""
+
+    def __init__(
+        self,
+        method: Method | str = Method.FUSED,
+        sensitivity: Sensitivity | str = Sensitivity.NORMAL,
+        models: Path | str | None = None,
+        *,
+        without: str | None = None,
+        loose: bool = False,
+    ) -> None:
+        """`without` and `loose` are for evaluation: they drop a stage, or report all the forest proposes."""
+        self.method, self.sensitivity = Method(method), Sensitivity(sensitivity)
+        self._models = Path(models or SHIPPED)
+        self._without, self._loose = without, loose
+        self._clock = AnalysisClock()
+        self._ids = count(1)
+        self.reset()
+
+    @property
+    def rate(self) -> float:
+        """Frames analysed a second. Lowering it saves heat and costs accuracy."""
+        return self._clock.rate
+
+    @rate.setter
+    def rate(self, hertz: float) -> None:
+        self._clock.rate = min(max(hertz, SLOWEST_HZ), ANALYSIS_HZ)
+
+    @property
+    def monochrome(self) -> bool:
+        return bool(self._recent) and is_monochrome(self._recent[-1])
+
+    def reset(self) -> None:
+        """Forget the scene, as after the camera has moved."""
+        self._finder: Finder
+        if self.method in (Method.FUSED, Method.FOREST):
+            threshold = LOOSE if self._loose else BALANCED
+            self._finder = PatchForest.load(self._models, threshold, chain=self._without != "chain")
+        else:
+            self._finder = methods.load(self.method, self._models)
+        self._judge = Persistence(0.2 if self._loose else HOLD_S[self.sensitivity])
+        self._tracker = Tracker(self._ids)
+        self._recent: deque[Frame] = deque(maxlen=self._judge.history)
+        self._regions: list[Region] = []
+        self._clock.restart()
+        self.peak = 0.0  # the highest confidence in any region of the last frame, reported or not
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, rather than while the first frames wait."""
+        noise = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
+        for index, picture in enumerate(noise):
+            self.process(picture, index / SLOWEST_HZ)
+        self.reset()
+
+    def process(self, picture: Picture, t: float) -> list[Region]:
+        """The suspect and fire regions of a BGR picture taken at `t` seconds."""
+        if not (isinstance(picture, np.ndarray) and picture.dtype == np.uint8 and picture.shape[2:] == (3,)):
+            raise FlamewatchError("a picture must be a uint8 array of shape (height, width, 3), in BGR order")
+        height, width = picture.shape[:2]
+        return self.observe(Frame.from_bgr(picture, t)) if self._wants(width, height, t) else self._regions
+
+    def observe(self, frame: Frame) -> list[Region]:
+        """As `process`, for a decoded frame. Between analysed frames the last regions stand."""
+        if self._wants(frame.width, frame.height, frame.t) and self._clock.admits(frame):
+            self._recent.append(frame)
+            tracks = self._tracker.update(self._finder.find(frame), frame.t)
+            self._regions = self._judge.judge(tracks, self._recent)
+            self.peak = max((track.standing for track in tracks), default=0.0)
+        return self._regions
+
+    def _wants(self, width: int, height: int, t: float) -> bool:
+        if not SMALLEST_SIDE <= min(width, height) <= max(width, height) <= LARGEST_SIDE:
+            raise FlamewatchError(
+                f"the picture is {width}×{height}; each side must be {SMALLEST_SIDE} to {LARGEST_SIDE} pixels"
+            )
+        if not math.isfinite(t):
+            raise FlamewatchError(f"a frame's time must be a number of seconds, not {t}")
+        if self._recent:
+            last = self._recent[-1]
+            if (
+                (width, height) != (last.width, last.height)
+                or abs(t - last.t) > _LONGEST_GAP_S
+                or t < last.t - 0.5
+            ):
+                self.reset()
+        return self._clock.due(t)

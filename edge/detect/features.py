@@ -1,0 +1,156 @@
+"""The 22 features of every patch, at four patch sizes, kept as sums until a patch is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import float32, int32, uint16
+from numpy.typing import NDArray
+
+from edge.detect.stages import ANALYSIS_HZ
+from edge.detect.sums import CHANNELS, COLOUR, LUMA, MOTION, PATCH, SQUARE, SQUARE_SHIFT, Sums, sum_patches
+from edge.frame import Floats, Frame
+from edge.jit import inline, kernel
+
+PATCH_SIZES = (PATCH, 2 * PATCH, 4 * PATCH, 8 * PATCH)
+CROSSING_THRESHOLDS = (2, 6, 18)  # change of the difference between two halves, in luma levels a pixel
+CROSSING_FRAMES = 10
+MOTION_FRAMES = 3
+
+FEATURE_NAMES = (
+    *("red over threshold", "red > green > blue", "saturation rule", "warm hue"),
+    *(f"{colour} {moment}" for moment in ("mean", "variance") for colour in ("red", "green", "blue")),
+    *(
+        f"{halves} crossings over {threshold}"
+        for threshold in CROSSING_THRESHOLDS
+        for halves in ("left/right", "top/bottom", "diagonal")
+    ),
+    *(f"{colour} motion" for colour in ("red", "green", "blue")),
+    "patch size",  # not one of the 22: it lets one forest serve every size
+)
+FEATURES = len(FEATURE_NAMES)
+
+
+@dataclass(frozen=True, slots=True)
+class Level:
+    """The patches of one size."""
+
+    size: int
+    sums: Sums  # [channel, row, column]
+    contrasts: Sums  # [extractor, row, column]: the last frame's difference between halves
+    crossings: NDArray[uint16]  # [threshold × extractor, row, column]: one bit a frame, newest lowest
+
+
+class PatchFeatures:
+    """Follows a run of frames of one size. The last few pixels that fill no patch are left out."""
+
+    def __init__(self, width: int, height: int) -> None:
+        shapes = [(size, height // size, width // size) for size in PATCH_SIZES]
+        self.levels = [
+            Level(
+                size,
+                *(np.zeros((n, rows, columns), int32) for n in (CHANNELS, 3)),
+                np.zeros((9, rows, columns), uint16),
+            )
+            for size, rows, columns in shapes
+            if rows and columns
+        ]
+        self._cells = np.zeros((height // PATCH * 2, width // PATCH * 2), int32)
+        self._frames: list[Frame] = []
+        self.window = 1  # how many of the newest crossing bits count
+
+    def update(self, frame: Frame) -> None:
+        # The paper counts in frames. Here those are frames of the analysis clock, so a slower source looks
+        # back over fewer of them to span the same time.
+        earlier = self._frames or [frame]
+        before = min(
+            earlier[-MOTION_FRAMES:], key=lambda old: abs(frame.t - old.t - MOTION_FRAMES / ANALYSIS_HZ)
+        )
+        self.window = max(1, sum(frame.t - old.t < (CROSSING_FRAMES + 0.5) / ANALYSIS_HZ for old in earlier))
+        sum_patches(frame, before, self.levels[0].sums, self._cells)
+        quarters = self._cells
+        for finer, level in zip([None, *self.levels], self.levels, strict=False):
+            if finer:
+                _merge(finer.sums, level.sums)
+                quarters = finer.sums[LUMA]
+            _cross(quarters, level.contrasts, level.crossings, level.size**2 // 2, bool(self._frames))
+        self._frames = [*self._frames[1 - CROSSING_FRAMES :], frame]
+
+    def table(self, level: Level, patches: Sequence[int] | NDArray[Any]) -> Floats:
+        """One row of features for each patch, numbered along the rows of its level."""
+        return _table(
+            flat(level.sums), flat(level.crossings), level.size, self.window, np.asarray(patches, np.int64)
+        )
+
+
+def flat(planes: NDArray[Any]) -> NDArray[Any]:
+    return planes.reshape(len(planes), -1)
+
+
+@kernel
+def _merge(fine: Sums, coarse: Sums) -> None:
+    for channel in range(CHANNELS):
+        for row in range(coarse.shape[1]):
+            top, bottom, out = fine[channel, 2 * row], fine[channel, 2 * row + 1], coarse[channel, row]
+            for i in range(len(out)):
+                out[i] = top[2 * i] + top[2 * i + 1] + bottom[2 * i] + bottom[2 * i + 1]
+
+
+@kernel
+def _cross(
+    quarters: Sums, contrasts: Sums, crossings: NDArray[uint16], half_area: int, compare: bool
+) -> None:
+    _, rows, columns = contrasts.shape
+    fresh = np.empty((3, rows * columns), int32)
+    for row in range(rows):
+        top, bottom = quarters[2 * row], quarters[2 * row + 1]
+        sideways, upright, diagonal = (
+            fresh[0, row * columns :],
+            fresh[1, row * columns :],
+            fresh[2, row * columns :],
+        )
+        for i in range(columns):
+            a, b, c, d = top[2 * i], top[2 * i + 1], bottom[2 * i], bottom[2 * i + 1]
+            sideways[i], upright[i], diagonal[i] = a + c - b - d, a + b - c - d, a + d - b - c
+    for extractor in range(3):
+        new, old = fresh[extractor], contrasts[extractor].reshape(-1)
+        for step in range(3 if compare else 0):
+            limit, bits = (
+                int32(CROSSING_THRESHOLDS[step] * half_area),
+                crossings[3 * step + extractor].reshape(-1),
+            )
+            for i in range(len(bits)):
+                bits[i] = (bits[i] << 1) | (abs(int32(new[i] - old[i])) > limit)
+        for i in range(len(old)):
+            old[i] = new[i]
+
+
+@inline
+def describe(sums: Sums, crossings: NDArray[uint16], size: int, window: int, patch: int, out: Floats) -> None:
+    """Write one patch's features, each taken per pixel so that all sizes share a scale."""
+    per_pixel = float32(1 / (size * size))
+    for rule in range(4):
+        out[rule] = float32(sums[rule, patch]) * per_pixel
+    for colour in range(3):
+        mean = float32(sums[COLOUR + colour, patch]) * per_pixel
+        out[4 + colour] = mean
+        out[7 + colour] = float32(sums[SQUARE + colour, patch] << SQUARE_SHIFT) * per_pixel - mean * mean
+        out[19 + colour] = float32(sums[MOTION + colour, patch]) * per_pixel / float32(MOTION_FRAMES)
+    per_frame = float32(CROSSING_FRAMES / window)
+    for kind in range(9):
+        out[10 + kind] = float32(_SET_BITS[crossings[kind, patch] & ((1 << window) - 1)]) * per_frame
+    out[22] = size
+
+
+_SET_BITS = np.bitwise_count(np.arange(1 << CROSSING_FRAMES))
+
+
+@kernel
+def _table(
+    sums: Sums, crossings: NDArray[uint16], size: int, window: int, patches: NDArray[np.int64]
+) -> Floats:
+    table = np.empty((len(patches), FEATURES), float32)
+    for row in range(len(patches)):
+        describe(sums, crossings, size, window, patches[row], table[row])
+    return table

@@ -1,0 +1,45 @@
+"""Fits the Markov chain's memory function."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+from scipy.optimize import nnls
+
+from edge.detect.chain import ORDER
+from edge.detect.features import PatchFeatures
+from edge.detect.forest import Forest
+from edge.frame import Floats
+from edge.learn.patches import is_flame, shares
+from edge.learn.renditions import Take
+
+_FRAMES = 75  # of each clip
+
+
+def chain_moments(take: Take, forest: Forest) -> Floats:
+    """Mean products of a patch's last outputs and its true state, over patches that the forest stirred.
+
+    The forest should not have met the clip: one that has needs no memory to be right.
+    """
+    past: deque[Floats] = deque(maxlen=ORDER)
+    rows, features = [np.empty((0, ORDER + 1), np.float32)], None
+    for index, frame in enumerate(islice(take, _FRAMES)):
+        features = features or PatchFeatures(frame.width, frame.height)
+        features.update(frame)
+        past.appendleft(forest.score(features).ravel() / np.float32(255))
+        if len(past) == ORDER and index % 5 == 0:
+            truth, level = take.truth(), features.levels[0]
+            flame = is_flame(truth.flame, level)
+            known = (flame | (shares(truth.clear, level) == 1)) & (np.max(past, axis=0) > 0.3)
+            rows.append(np.column_stack([np.transpose(past), flame])[known])
+    table = np.concatenate(rows)
+    return np.asarray(table.T @ table / (len(table) + 100), np.float32)
+
+
+def fit_memory(moments: Iterable[Floats] | Sequence[Floats]) -> Floats:
+    """The weights, none negative and summing to one, that best predict the true state."""
+    total = np.sum(list(moments), axis=0, dtype=np.float64)
+    root = np.linalg.cholesky(total[:-1, :-1] + 1e-6 * np.eye(ORDER))
+    memory = nnls(root.T, np.linalg.solve(root, total[:-1, -1]))[0] + 1e-9
+    return np.asarray(memory / memory.sum(), np.float32)
