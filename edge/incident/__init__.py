@@ -2,6 +2,6 @@
 
 from edge.incident.areas import Area
 from edge.incident.machine import Incidents
-from edge.incident.notices import Fire, Notice, Target
+from edge.incident.notices import Fire, Notice
 
-__all__ = ["Area", "Fire", "Incidents", "Notice", "Target"]
+__all__ = ["Area", "Fire", "Incidents", "Notice"]

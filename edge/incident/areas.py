@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from edge.region import Box
@@ -9,7 +10,7 @@ from edge.region import Box
 _SAMPLES = [(step + 0.5) / 10 for step in range(10)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Area:
     name: str
     points: tuple[tuple[float, float], ...]  # a polygon, in fractions of the picture
@@ -17,6 +18,10 @@ class Area:
     @classmethod
     def from_box(cls, name: str, box: Box) -> "Area":
         return cls(name, ((box.x0, box.y0), (box.x1, box.y0), (box.x1, box.y1), (box.x0, box.y1)))
+
+    @cached_property
+    def bounds(self) -> Box:
+        return Box.around(Box(x, y, x, y) for x, y in self.points)
 
     def contains(self, x: float, y: float) -> bool:
         crossings = sum(
@@ -28,6 +33,7 @@ class Area:
 
 def share_covered(box: Box, areas: Sequence[Area]) -> float:
     """The part of the box, 0 to 1, that lies in any of the areas."""
+    areas = [area for area in areas if area.bounds.shared_area(box)]
     if not areas:
         return 0.0
     points = [(box.x0 + x * box.width, box.y0 + y * box.height) for x in _SAMPLES for y in _SAMPLES]

@@ -15,17 +15,15 @@ PEAK_HALF_LIFE_S = 20.0
 
 
 class Incident:
-    def __init__(self, fire: Fire, t: float) -> None:
+    def __init__(self, fire: Fire) -> None:
         self.fire = fire
         self.footprint = Footprint(fire.box)
         self.faint = False  # only the zoom camera has made out flame, so a wide suspect counts as flame
         self._flameless_s = 0.0
         self._peak_area = self._acknowledged_area = fire.box.area
         self._grown_s = 0.0
-        self._sounded = t
-        self._reminders = 0
 
-    def see(self, regions: Sequence[Region], elapsed: float, t: float) -> Notice | None:
+    def see(self, regions: Sequence[Region], elapsed: float) -> Notice | None:
         """Take this frame's flame regions, of which there is at least one."""
         self.footprint.mark(regions, elapsed)
         best = max(regions, key=lambda region: region.confidence)
@@ -39,8 +37,8 @@ class Incident:
         grown = self.fire.acknowledged and area > MARKED_GROWTH * self._acknowledged_area
         self._grown_s = self._grown_s + elapsed if grown else max(self._grown_s - elapsed, 0.0)
         if self.fire.gone:
-            return self.sound(Cause.RETURNED, t)
-        return self.sound(Cause.GROWN, t) if self._grown_s >= GROWTH_HOLD_S else None
+            return self.sound(Cause.RETURNED)
+        return self.sound(Cause.GROWN) if self._grown_s >= GROWTH_HOLD_S else None
 
     def miss(self, elapsed: float) -> Notice | None:
         self._flameless_s += elapsed
@@ -49,17 +47,10 @@ class Incident:
         self.fire = replace(self.fire, gone=True)
         return Notice(EventType.GONE, self.fire)
 
-    def sound(self, cause: Cause, t: float) -> Notice:
+    def sound(self, cause: Cause) -> Notice:
         self.fire = replace(self.fire, acknowledged=False, gone=False, alarms=self.fire.alarms + 1)
-        self._sounded, self._reminders, self._grown_s, self._flameless_s = t, 0, 0.0, 0.0
+        self._grown_s = self._flameless_s = 0.0
         return Notice(EventType.ALARM, self.fire, cause)
-
-    def remind(self, interval: float, t: float) -> Notice | None:
-        if self.fire.acknowledged or t - self._sounded < interval:
-            return None
-        self._sounded = t
-        self._reminders += 1
-        return Notice(EventType.ALARM, self.fire, reminder=self._reminders)
 
     def acknowledge(self, by: str) -> Notice | None:
         if self.fire.acknowledged:

@@ -10,8 +10,8 @@ from edge.events import EventType
 from edge.incident.areas import Area, share_covered, zone_of
 from edge.incident.footprint import cluster
 from edge.incident.incident import Incident
-from edge.incident.notices import Cause, Fire, Notice, Target
-from edge.incident.suspects import Suspects
+from edge.incident.notices import Cause, Fire, Notice
+from edge.incident.suspects import Suspect, Suspects
 from edge.region import Box, Region
 
 HELD_SHARE = 0.8  # flame with less than this inside masks and paused zones has outgrown them
@@ -54,45 +54,31 @@ class Incidents:
         notices = []
         for incident, parts in flames.items():
             if burning := [part for part in parts if part.fire or incident.faint]:
-                notices.append(incident.see(burning, elapsed, t))
+                notices.append(incident.see(burning, elapsed))
             elif clear_view:
                 notices.append(incident.miss(elapsed))
-        self._suspects.observe([region for region in strays if not region.fire], t)
+        notices += self._suspects.observe([region for region in strays if not region.fire], t)
         for group in cluster([region for region in strays if region.fire]):
-            incident = self._begin(Box.around(region.box for region in group), t)
-            incident.see(group, elapsed, t)
-            notices.append(incident.sound(Cause.DETECTED, t))
-        for suspect in self._suspects.overdue(self._suspect_after, t):
-            suspect.number = next(self._numbers)
-            region = suspect.region
-            fire = Fire(suspect.number, region.box, region.confidence, region.reasons)
-            notices.append(Notice(EventType.SUSPECT, fire))
-        return self._placed(notices)
+            incident = self._begin(Box.around(region.box for region in group))
+            incident.see(group, elapsed)
+            notices.append(incident.sound(Cause.DETECTED))
+        return self._placed(notices + self._suspects.announce(self._suspect_after, self._numbers, t))
 
-    def remind(self, interval: float, t: float) -> list[Notice]:
-        """Repeat the alarms that nobody has acknowledged."""
-        return self._placed(incident.remind(interval, t) for incident in self._open.values())
-
-    def promote(self, target: Target, confidence: float, reasons: tuple[str, ...], t: float) -> list[Notice]:
+    def promote(self, box: Box, confidence: float, t: float) -> list[Notice]:
         """The zoom camera found flame at a suspect. That stands even if the wide camera has since lost it."""
-        suspect = self._suspects.open.get(target.key)
-        box = suspect.region.box if suspect else target.box
         incident = self._owner(box)
-        if incident is None:
-            if self._held(box, t):
-                return []
-            incident = self._begin(box, t)
-        else:
-            self._suspects.take(box)
-            if not incident.fire.gone:
-                return []
+        if incident is None and self._held(box, t):
+            return []
+        if incident and not incident.fire.gone:
+            return []
+        incident = incident or self._begin(box)
         incident.faint = True
-        incident.fire = replace(incident.fire, box=box, confidence=confidence, reasons=reasons)
-        return self._placed([incident.sound(Cause.ZOOM, t)])
+        incident.fire = replace(incident.fire, box=box, confidence=confidence, reasons=(Cause.ZOOM.value,))
+        return self._placed([incident.sound(Cause.ZOOM)])
 
-    def dismiss(self, target: Target, t: float) -> None:
-        """The zoom camera found no flame at a suspect. It has no say over an alarm."""
-        self._suspects.dismiss(target.key, t)
+    def set_dismissed(self, suspect: int, dismissed: bool) -> list[Notice]:
+        """The zoom camera found no flame at a suspect, or takes that back. It has no say over an alarm."""
+        return self._placed([self._suspects.set_dismissed(suspect, dismissed)])
 
     def acknowledge(self, number: int, by: str) -> list[Notice]:
         return self._placed([self._find(number).acknowledge(by)])
@@ -103,9 +89,9 @@ class Incidents:
         del self._open[number]
         return self._placed([Notice(EventType.RESET, fire, by=by)])
 
-    def resume(self, fire: Fire, t: float) -> None:
+    def resume(self, fire: Fire) -> None:
         """Continue an incident that was open when the unit last stopped."""
-        self._open[fire.number] = Incident(fire, t)
+        self._open[fire.number] = Incident(fire)
 
     def pause(self, zone: str, seconds: float, t: float) -> None:
         """Hold back new alarms in a zone, for hot work. Zero seconds ends a pause."""
@@ -122,12 +108,8 @@ class Incidents:
     def fires(self) -> list[Fire]:
         return [self._in_zone(incident.fire) for incident in self._open.values()]
 
-    def targets(self) -> list[Target]:
-        burning = [incident.fire for incident in self._open.values() if not incident.fire.gone]
-        return [
-            *(Target(f"fire-{fire.number}", fire.box, fire.number, fire.alarms) for fire in burning),
-            *(Target(key, suspect.region.box) for key, suspect in self._suspects.open.items()),
-        ]
+    def suspects(self) -> list[Suspect]:
+        return list(self._suspects.open.values())
 
     def _owner(self, box: Box) -> Incident | None:
         distances = {incident: incident.footprint.distance(box) for incident in self._open.values()}
@@ -140,9 +122,9 @@ class Incidents:
         areas = [*self.masks, *(zone for zone in self.zones if zone.name in paused)]
         return share_covered(box, areas) >= HELD_SHARE
 
-    def _begin(self, box: Box, t: float) -> Incident:
+    def _begin(self, box: Box) -> Incident:
         number = self._suspects.take(box) or next(self._numbers)
-        self._open[number] = Incident(Fire(number, box), t)
+        self._open[number] = Incident(Fire(number, box))
         return self._open[number]
 
     def _find(self, number: int) -> Incident:

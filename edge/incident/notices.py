@@ -1,4 +1,4 @@
-"""What the incident machine says: news for the room, and targets for the zoom camera."""
+"""What the incident machine says to the room."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -27,7 +27,7 @@ class Fire:
     zone: str | None = None
     acknowledged: bool = False
     gone: bool = False
-    alarms: int = 0
+    alarms: int = 0  # none for a suspect
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +36,3 @@ class Notice:
     fire: Fire
     cause: Cause | None = None
     by: str | None = None
-    reminder: int = 0  # how often this alarm has been repeated for want of an acknowledgement
-
-
-@dataclass(frozen=True, slots=True)
-class Target:
-    """Something for the zoom camera: a burning fire, or with no incident, a suspect to look at."""
-
-    key: str
-    box: Box
-    incident: int | None = None
-    alarms: int = 0

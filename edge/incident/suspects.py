@@ -1,88 +1,79 @@
 """Doubtful regions, from first sight until the zoom camera or time settles them."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from edge.events import EventType
+from edge.incident.notices import Fire, Notice
 from edge.region import Box, Region
 
 FORGET_AFTER_S = 10.0
-DISMISSAL_S = 900.0
-SAME_PLACE = 0.6  # the share of a box that must lie in an earlier one to be the same thing
-JITTER = 0.25  # of a box's size: how far its edges wander while the thing itself stays put
-WARN_AGAIN_S = 900.0
-
-
-def same_place(box: Box, earlier: Box) -> bool:
-    """False once the box has moved off the earlier one or outgrown it."""
-    return box.share_inside(earlier.padded(earlier.width * JITTER, earlier.height * JITTER)) >= SAME_PLACE
-
-
-class Places:
-    """Boxes that are remembered for a while."""
-
-    def __init__(self, lifetime: float) -> None:
-        self._lifetime = lifetime
-        self._entries: list[tuple[Box, float]] = []
-
-    def add(self, box: Box, t: float) -> None:
-        self._entries = [entry for entry in self._entries if t < entry[1]] + [(box, t + self._lifetime)]
-
-    def hold(self, box: Box, t: float) -> bool:
-        return any(t < until and same_place(box, place) for place, until in self._entries)
+WARN_AGAIN_S = 900.0  # a glint that comes and goes is mentioned no more often than this
 
 
 @dataclass(slots=True)
 class Suspect:
-    key: str
+    id: int
     region: Region
     since: float
     seen: float
-    number: int | None = None  # set once the room has been told
+    dismissed: bool = False
+    announced: Fire | None = None
+
+    def withdraw(self) -> Notice | None:
+        fire, self.announced = self.announced, None
+        return Notice(EventType.GONE, fire) if fire else None
 
 
 class Suspects:
     def __init__(self) -> None:
-        self.open: dict[str, Suspect] = {}
-        self._serial = itertools.count(1)
-        self._dismissed = Places(DISMISSAL_S)
-        self._warned = Places(WARN_AGAIN_S)
+        self.open: dict[int, Suspect] = {}
+        self._ids = itertools.count(1)
+        self._warned: list[tuple[Box, float]] = []
 
-    def observe(self, regions: Sequence[Region], t: float) -> None:
+    def observe(self, regions: Sequence[Region], t: float) -> list[Notice | None]:
         unclaimed = dict(self.open)
         for region in regions:
-            if self._dismissed.hold(region.box, t):
-                continue
-            if suspect := _continued_by(region, list(unclaimed.values())):
+            if suspect := _continued_by(region, unclaimed.values()):
                 suspect.region, suspect.seen = region, t
-                del unclaimed[suspect.key]
+                if suspect.dismissed:
+                    suspect.since = t
+                del unclaimed[suspect.id]
             else:
-                key = f"suspect-{next(self._serial)}"
-                self.open[key] = Suspect(key, region, t, t)
-        for key, suspect in unclaimed.items():
-            if t - suspect.seen > FORGET_AFTER_S:
-                del self.open[key]
+                suspect = Suspect(next(self._ids), region, t, t)
+                self.open[suspect.id] = suspect
+        lost = [suspect for suspect in unclaimed.values() if t - suspect.seen > FORGET_AFTER_S]
+        return [self.open.pop(suspect.id).withdraw() for suspect in lost]
 
-    def overdue(self, patience: float, t: float) -> list[Suspect]:
-        """Those the room should now hear of. A lamp that comes and goes is mentioned only now and then."""
-        due = []
+    def announce(self, patience: float, numbers: Iterator[int], t: float) -> list[Notice | None]:
+        """Warn the room of those that nothing has settled in time."""
+        self._warned = [(box, when) for box, when in self._warned if t - when < WARN_AGAIN_S]
+        notices: list[Notice | None] = []
         for suspect in self.open.values():
-            waited = suspect.seen - suspect.since >= patience
-            if waited and suspect.number is None and not self._warned.hold(suspect.region.box, t):
-                self._warned.add(suspect.region.box, t)
-                due.append(suspect)
-        return due
+            region = suspect.region
+            if suspect.announced or suspect.dismissed or suspect.seen - suspect.since < patience:
+                continue
+            if all(region.box.share_inside(box) < 0.5 for box, _ in self._warned):
+                self._warned.append((region.box, t))
+                suspect.announced = Fire(next(numbers), region.box, region.confidence, region.reasons)
+                notices.append(Notice(EventType.SUSPECT, suspect.announced))
+        return notices
 
-    def dismiss(self, key: str, t: float) -> None:
-        if suspect := self.open.pop(key, None):
-            self._dismissed.add(suspect.region.box, t)
+    def set_dismissed(self, id: int, dismissed: bool) -> Notice | None:
+        if suspect := self.open.get(id):
+            suspect.dismissed = dismissed
+        return suspect.withdraw() if suspect and dismissed else None
 
     def take(self, box: Box) -> int | None:
-        """Drop the suspects that turned out to be this fire, and give the number the room knows one by."""
-        keys = [key for key, suspect in self.open.items() if suspect.region.box.shared_area(box)]
-        return min(filter(None, [self.open.pop(key).number for key in keys]), default=None)
+        """Drop the suspect that turned out to be this fire, and give the number the room knows it by."""
+        touched = [suspect for suspect in self.open.values() if suspect.region.box.shared_area(box)]
+        if not touched:
+            return None
+        suspect = self.open.pop(max(touched, key=lambda suspect: suspect.announced is not None).id)
+        return suspect.announced.number if suspect.announced else None
 
 
-def _continued_by(region: Region, suspects: Sequence[Suspect]) -> Suspect | None:
+def _continued_by(region: Region, suspects: Iterable[Suspect]) -> Suspect | None:
     overlapping = [suspect for suspect in suspects if suspect.region.box.shared_area(region.box)]
     return max(overlapping, key=lambda suspect: suspect.region.box.shared_area(region.box), default=None)

@@ -17,7 +17,7 @@ class Trouble:
 
     @property
     def hold(self) -> float:
-        """How long the fault must stay away. Each return quadruples it, so a flapping trouble stays raised."""
+        """How long the fault must stay away. Each return quadruples it, so flapping stays raised."""
         return float(min(CLEAR_AFTER_S * 4 ** min(self.count - 1, 8), LONGEST_HOLD_S))
 
 
@@ -27,7 +27,7 @@ class Troubles:
         self._cleared: dict[str, Trouble] = {}
 
     def report(self, key: str, message: str | None, t: float) -> Trouble | None:
-        """Take a fault's message, or None once it is over. Returns the trouble if the room must now be told."""
+        """Take a fault's message, or None once it is over. Returns the trouble if it is news."""
         known = self.raised.get(key)
         if message is None:
             if known and known.ended is None:

@@ -103,25 +103,16 @@ def test_flame_still_there_after_a_reset_is_a_new_incident():
         watch.machine.acknowledge(1, "ana")
 
 
-def test_an_alarm_repeats_until_acknowledged():
-    watch = Watch()
-    watch.run(1, flame(0.5))
-    repeats = [notice.reminder for t in range(600) for notice in watch.machine.remind(180, t)]
-    assert repeats == [1, 2, 3]
-    watch.machine.acknowledge(1, "ana")
-    assert watch.machine.remind(180, 9999) == watch.machine.acknowledge(1, "bo") == []
-
-
 def test_a_resumed_incident_continues_without_a_second_alarm():
     watch = Watch(first_number=8)
-    watch.machine.resume(Fire(7, flame(0.2).box, alarms=1), 0)
+    watch.machine.resume(Fire(7, flame(0.2).box, alarms=1))
     assert watch.story(5, flame(0.21), flame(0.8, id=2)) == [(ALARM, 8)]
-    assert [notice.fire.number for notice in watch.machine.remind(180, 200)] == [7, 8]
+    assert [fire.number for fire in watch.machine.fires()] == [7, 8]
 
 
 def test_a_mask_holds_flame_until_it_is_outgrown():
     watch = Watch(masks=[Area("flare", ((0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.5, 0.65), (0.4, 0.6)))])
-    assert watch.run(60, flame(0.5, size=0.15), glint(0.42)) == watch.machine.targets() == []
+    assert watch.run(60, flame(0.5, size=0.15), glint(0.42)) == watch.machine.suspects() == []
     assert watch.story(1, flame(0.5, size=0.3)) == [(ALARM, 1)]
     assert watch.run(120, flame(0.5, size=0.1)) == []  # back inside the mask, it is not gone
 
@@ -145,45 +136,43 @@ def test_an_unresolved_suspect_is_announced_after_30_s_and_keeps_its_number():
     assert watch.run(29, glint(0.5)) == []
     assert watch.story(120, glint(0.5)) == [(SUSPECT, 1)]
     assert watch.story(1, flame(0.5)) == [(ALARM, 1)]
-    assert [target.incident for target in watch.machine.targets()] == [1]
+    assert watch.run(60, flame(0.5)) == watch.machine.suspects() == []
 
 
 def test_a_suspect_that_comes_and_goes_does_not_pester_the_room():
     watch = Watch()
-    assert [event for _ in range(8) for event in watch.story(40, glint(0.5)) + watch.story(40)] == [
-        (SUSPECT, 1)
-    ]
+    story = [event for _ in range(8) for event in watch.story(40, glint(0.5)) + watch.story(40)]
+    assert story == [(SUSPECT, 1), (GONE, 1)]
 
 
 def test_the_zoom_promotes_a_suspect_which_then_burns_while_the_wide_camera_suspects_it():
     watch = Watch()
     watch.run(1, glint(0.5))
-    [target] = watch.machine.targets()
-    [alarm] = watch.machine.promote(target, 0.99, ("rises",), watch.t)
+    box = glint(0.5).box
+    [alarm] = watch.machine.promote(box, 0.99, watch.t)
     assert (alarm.cause, alarm.fire.confidence) == (Cause.ZOOM, 0.99)
-    assert watch.machine.promote(target, 0.99, (), watch.t) == watch.run(120, glint(0.5)) == []
+    assert watch.machine.promote(box, 0.99, watch.t) == watch.run(120, glint(0.5)) == []
     assert watch.story(31) == [(GONE, 1)]
 
 
-def test_a_dismissed_lamp_rests_but_not_for_ever_and_hides_nothing():
+def test_a_dismissed_suspect_is_not_announced_until_the_dismissal_is_withdrawn():
     watch = Watch()
     watch.run(1, glint(0.5))
-    watch.machine.dismiss(watch.machine.targets()[0], watch.t)
-    assert watch.run(600, glint(0.5)) == watch.machine.targets() == []
-    watch.run(1, glint(0.5), glint(0.512, id=2))
-    assert [target.box for target in watch.machine.targets()] == [glint(0.512).box]
-    watch.run(310, glint(0.5))
-    assert [target.box for target in watch.machine.targets()] == [glint(0.5).box]
+    [lamp] = watch.machine.suspects()
+    watch.machine.set_dismissed(lamp.id, True)
+    assert watch.run(600, glint(0.5)) == []
+    [beside] = watch.run(31, glint(0.5), glint(0.53, id=2))
+    assert beside.fire.box == glint(0.53).box
+    watch.machine.set_dismissed(lamp.id, False)
+    assert watch.story(29, glint(0.5), glint(0.53, id=2)) == []
+    assert watch.story(2, glint(0.5), glint(0.53, id=2)) == [(SUSPECT, 2)]
 
 
-def test_the_zoom_never_cancels_an_alarm():
+def test_a_dismissal_never_holds_back_an_alarm():
     watch = Watch()
     watch.run(1, glint(0.5))
-    watch.machine.dismiss(watch.machine.targets()[0], watch.t)
+    watch.machine.set_dismissed(watch.machine.suspects()[0].id, True)
     assert watch.story(1, flame(0.5, size=0.01)) == [(ALARM, 1)]
-    [target] = watch.machine.targets()
-    watch.machine.dismiss(target, watch.t)
-    assert watch.machine.targets() == [target]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -201,10 +190,10 @@ def test_whatever_happens_every_flame_lies_in_an_incident_the_room_knows_as_burn
         if machine.fires() and rng.random() < 0.05:
             action = rng.choice([machine.acknowledge, machine.reset])
             notices += action(rng.choice(machine.fires()).number, "ana")
-        if machine.targets() and rng.random() < 0.05:
-            machine.dismiss(rng.choice(machine.targets()), t)
-        if machine.targets() and rng.random() < 0.02:
-            notices += machine.promote(rng.choice(machine.targets()), 1, (), t)
+        if machine.suspects() and rng.random() < 0.05:
+            notices += machine.set_dismissed(rng.choice(machine.suspects()).id, rng.random() < 0.7)
+        if machine.suspects() and rng.random() < 0.02:
+            notices += machine.promote(rng.choice(machine.suspects()).region.box, 1, t)
         for notice in notices + machine.observe(regions, t):
             if notice.type is ALARM:
                 burning.add(notice.fire.number)
