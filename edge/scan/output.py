@@ -34,7 +34,8 @@ def as_sentence(source: str, report: Warned | Judged | Summary) -> str | None:
     match report:
         case Warned():
             what = f"FIRE, incident {report.incident}" if report.alarm else "suspect"
-            return f"{source}  {_clock(report.t)}  {what}, {_finding(report.box, report.confidence, report.reasons)}"
+            found = _finding(report.box, report.confidence, report.reasons)
+            return f"{source}  {_clock(report.t)}  {what}, {found}"
         case Judged(t, fires, still):
             found = " | ".join(_finding(fire.box, fire.confidence, fire.reasons) for fire in fires)
             verdict = f"FIRE, {found}" if fires else "no fire"

@@ -1,6 +1,5 @@
 """One source through the detector and the incident logic."""
 
-import threading
 import time
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
@@ -28,8 +27,13 @@ class Job(NamedTuple):
 
 
 class Scanner:
-    def __init__(self, detector: Detector, *, every_frame: bool, stop: threading.Event) -> None:
-        self._detector, self._every_frame, self._stop = detector, every_frame, stop
+    def __init__(self, detector: Detector, *, every_frame: bool) -> None:
+        self._detector, self._every_frame = detector, every_frame
+        self.stopping = False
+
+    def stop(self, *_: object) -> None:
+        """End the scan after this frame, with its summary. It serves as a signal handler."""
+        self.stopping = True
 
     def scan(self, job: Job) -> Iterator[Report]:
         try:
@@ -71,7 +75,7 @@ class Scanner:
             if (now := time.monotonic()) >= next_progress:
                 next_progress = now + _PROGRESS_EVERY_S
                 yield Progress(t, video.seconds)
-            if self._stop.is_set():
+            if self.stopping:
                 break
         return Summary(
             count,
@@ -80,7 +84,7 @@ class Scanner:
             said[EventType.SUSPECT],
             1000 * (decoding.seconds - video.conversion_s) / count,
             1000 * (analysis.seconds + video.conversion_s) / count,
-            complete=not self._stop.is_set(),
+            complete=not self.stopping,
         )
 
 

@@ -5,16 +5,17 @@ A decoder that crashes on a bad file then takes only that source with it.
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
 from edge.capture.source import hide_password, is_url
+from edge.errors import FlamewatchError
 from edge.scan.reports import Failure, Report, Summary
 from edge.scan.scanner import Job, Scanner
+
+MOST_STREAMS = 64
 
 _FORK = multiprocessing.get_context("fork")
 
@@ -47,12 +48,12 @@ def _serve(scanner: Scanner, jobs: Sequence[Job], pipe: Connection, inherited: S
                 pipe.send(report)
 
 
-def scan_all(
-    scanner: Scanner, jobs: Sequence[Job], at_once: int, stop: threading.Event
-) -> Iterator[tuple[int, Report]]:
+def scan_all(scanner: Scanner, jobs: Sequence[Job], at_once: int) -> Iterator[tuple[int, Report]]:
     """Each report with the index of its job. Streams may never end, so each has a process of its own."""
     streams = [index for index, job in enumerate(jobs) if is_live(job.source)]
     files = deque(index for index, job in enumerate(jobs) if not is_live(job.source))
+    if len(streams) > MOST_STREAMS:
+        raise FlamewatchError(f"{len(streams)} streams are too many; the limit is {MOST_STREAMS} at once")
     workers: list[Worker] = []
 
     def hire(job: int) -> None:
@@ -65,14 +66,14 @@ def scan_all(
         while workers:
             ready = wait([worker.pipe for worker in workers], timeout=0.2)
             for worker in list(workers):
-                if stop.is_set():
-                    worker.process.terminate()  # sets its own copy of `stop`
+                if scanner.stopping:
+                    worker.process.terminate()  # it inherited the handler that stops its scanner
                 if worker.pipe not in ready:
                     continue
                 report, alive = _receive(worker, jobs[worker.job])
                 yield worker.job, report
                 if isinstance(report, Summary | Failure):
-                    more = files and not stop.is_set() and worker.job not in streams
+                    more = files and not scanner.stopping and worker.job not in streams
                     if more and alive:
                         worker.begin(files.popleft())
                         continue
@@ -100,11 +101,3 @@ def _receive(worker: Worker, job: Job) -> tuple[Report, bool]:
         worker.process.join()
         cause = f"exit code {worker.process.exitcode}"
         return Failure(f"{hide_password(job.source)}: the process that read it crashed ({cause})"), False
-
-
-def stop_on_signals() -> threading.Event:
-    """Set by Ctrl-C or SIGTERM, here and in the workers, so that summaries and annotations are finished."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    return stop

@@ -1,5 +1,6 @@
 """`flamewatch detect`: look for flame in files, streams and stills."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -46,17 +47,18 @@ def detect(
     from edge.scan.reports import Failure, Progress, Summary
     from edge.scan.scanner import Job, Scanner
     from edge.scan.terminal import Terminal
-    from edge.scan.workers import cores, scan_all, stop_on_signals
+    from edge.scan.workers import cores, scan_all
 
     copies = annotation_paths(sources, annotate) if annotate else [None] * len(sources)
     work = [Job(source, copy) for source, copy in zip(sources, copies, strict=True)]
     detector = Detector(method, sensitivity, models)
     detector.warm_up()
-    stop = stop_on_signals()
-    scanner = Scanner(detector, every_frame=frames, stop=stop)
+    scanner = Scanner(detector, every_frame=frames)
+    signal.signal(signal.SIGINT, scanner.stop)
+    signal.signal(signal.SIGTERM, scanner.stop)
     write, failed = as_json if json else as_sentence, False
     with Terminal(len(sources)) as terminal:
-        for index, report in scan_all(scanner, work, jobs or cores(), stop):
+        for index, report in scan_all(scanner, work, jobs or cores()):
             name = hide_password(sources[index])
             if isinstance(report, Progress):
                 terminal.advance(index, name, *report)
@@ -67,4 +69,4 @@ def detect(
                 terminal.say(line)
             if isinstance(report, Summary | Failure):
                 terminal.finish(index)
-    raise typer.Exit(INTERRUPTED if stop.is_set() else int(failed))
+    raise typer.Exit(INTERRUPTED if scanner.stopping else int(failed))

@@ -1,0 +1,1 @@
+"""The work of `flamewatch evaluate`: trials are played to detectors, scored and reported."""

@@ -1,0 +1,149 @@
+"""Plays each trial once, to all the detectors that are being compared, on every core."""
+
+import multiprocessing
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+from edge.capture.still import read_still
+from edge.choices import Method, Sensitivity
+from edge.detect.detector import Detector
+from edge.detect.store import SHIPPED
+from edge.errors import FlamewatchError
+from edge.incident import Incidents
+from edge.learn.corpus import Still, model_folder
+from edge.learn.evaluation.measures import Score
+from edge.learn.evaluation.trials import PLAIN, Trial
+
+VERIFIERS = ("appearance", "motion")
+_STILLS_A_JOB = 200
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+
+class Variant(NamedTuple):
+    method: Method
+    without: str | None = None
+    loose: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.method + (f" without {self.without}" if self.without else " loose" if self.loose else "")
+
+    def ablations(self) -> list["Variant"]:
+        if self.method is Method.FOREST:
+            return [self._replace(without="chain"), self._replace(loose=True)]
+        return [self._replace(without=name) for name in VERIFIERS] if self.method is Method.FUSED else []
+
+
+class Result(NamedTuple):
+    group: str
+    variant: str
+    name: str
+    score: Score
+
+
+class StillResult(NamedTuple):
+    still: Still
+    said_fire: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    methods: Sequence[Method]
+    sensitivity: Sensitivity = Sensitivity.NORMAL
+    models: Path = SHIPPED
+    cross_fit: bool = False
+    ablate: bool = False
+    jobs: int = 1
+
+    def folder(self, fold: int) -> Path:
+        return model_folder(self.models, fold if self.cross_fit else None)
+
+    def run(self, trials: Sequence[Trial]) -> tuple[list[Result], list[str]]:
+        """The results, and a line for each clip that could not be read."""
+        for fold in {trial.clip.fold for trial in trials} if self.cross_fit else {0}:
+            for method in self.methods:  # before the fork, and so that a missing model stops the run at once
+                self._detector(Variant(method), fold).warm_up()
+        results: list[Result] = []
+        failures = []
+        for outcome in self._spread(self._try, trials, "clips"):
+            if isinstance(outcome, str):
+                failures.append(outcome)
+            else:
+                results += outcome
+        return results, list(dict.fromkeys(failures))
+
+    def run_stills(self, stills: Sequence[Still]) -> list[StillResult]:
+        folds = (
+            [still for still in stills if still.fold == fold] for fold in {still.fold for still in stills}
+        )
+        batches = [
+            fold[at : at + _STILLS_A_JOB] for fold in folds for at in range(0, len(fold), _STILLS_A_JOB)
+        ]
+        return list(chain.from_iterable(self._spread(self._judge, batches, "stills")))
+
+    def _detector(self, variant: Variant, fold: int) -> Detector:
+        method, without, loose = variant
+        return Detector(method, self.sensitivity, self.folder(fold), without=without, loose=loose)
+
+    def _try(self, trial: Trial) -> list[Result] | str:
+        try:
+            return self._play(trial)
+        except FlamewatchError as error:
+            return f"{trial.clip.path}: {str(error).removeprefix(f'{trial.clip.path}: ')}"
+
+    def _play(self, trial: Trial) -> list[Result]:
+        variants = []
+        for variant in map(Variant, self.methods):
+            variants += [variant, *(variant.ablations() if self.ablate and trial.group == PLAIN else ())]
+        frames = trial.play()
+        first = next(frames)
+        watchers = [
+            (
+                self._detector(variant, trial.clip.fold),
+                Incidents(suspect_after=0),
+                trial.blank_score(first[0]),
+            )
+            for variant in variants
+        ]
+        for frame, clip_t in chain([first], frames):
+            for detector, incidents, score in watchers:
+                began = time.process_time()
+                regions = detector.observe(frame)
+                notices = incidents.observe(regions, frame.t)
+                score.cpu_s += time.process_time() - began
+                score.peak = max(score.peak, float(detector.peak))
+                score.add(clip_t, regions, notices, replayed=clip_t != frame.t)
+        for detector, _, score in watchers:
+            score.monochrome = detector.monochrome
+        return [
+            Result(trial.group, variant.name, trial.name, score)
+            for variant, (_, _, score) in zip(variants, watchers, strict=True)
+        ]
+
+    def _judge(self, stills: Sequence[Still]) -> list[StillResult]:
+        detector = self._detector(Variant(Method.FUSED), stills[0].fold)
+        return [
+            StillResult(still, any(region.fire for region in detector.judge_still(read_still(still.path))))
+            for still in stills
+        ]
+
+    def _spread(self, work: Callable[[Job], Outcome], jobs: Sequence[Job], label: str) -> Iterator[Outcome]:
+        console = Console(stderr=True)
+        die_on_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with ProcessPoolExecutor(self.jobs, multiprocessing.get_context("fork"), die_on_interrupt) as pool:
+            outcomes = pool.map(work, jobs)
+            yield from track(
+                outcomes, label, len(jobs), console=console, transient=True, disable=not console.is_terminal
+            )
