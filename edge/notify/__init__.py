@@ -1,0 +1,1 @@
+"""Getting events to the monitoring room. `notifier.Notifier` is the way in."""

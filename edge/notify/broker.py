@@ -1,0 +1,148 @@
+"""One MQTT 5 connection, whose every publication is confirmed by the broker or fails aloud.
+
+Version 5, because under 3.1.1 a broker acknowledges even the messages that its access rules discard.
+A lost connection is never revived here: the outbox, not the client's memory, decides what is sent again.
+"""
+
+import socket
+import ssl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from edge.notify.channel import Refused, Unreachable
+from edge.notify.settings import MqttSettings
+
+KEEPALIVE = 10  # the broker sends the last will after one and a half of these
+_PACKET_OVERHEAD = 12
+_BLAMES_THE_MESSAGE = {0x95, 0x99}  # too large; invalid payload
+
+
+class Broker:
+    def __init__(
+        self,
+        settings: MqttSettings,
+        client_id: str,
+        will: tuple[str, str],
+        on_message: Callable[[MQTTMessage], None],
+    ) -> None:
+        self._timeout = settings.timeout
+        self._changed = threading.Condition()
+        self._accepted = False
+        self._lost: str | None = None
+        self._answers: dict[int, ReasonCode] = {}
+        self._awaited: set[int] = set()
+        self._max_packet = float("inf")
+
+        client = self._client = Client(
+            CallbackAPIVersion.VERSION2,
+            client_id,
+            protocol=MQTTProtocolVersion.MQTTv5,
+            reconnect_on_failure=False,
+        )
+        address = urlsplit(settings.url)
+        if secure := address.scheme == "mqtts":
+            trust = ssl.create_default_context(cafile=settings.ca_file)
+            if settings.cert_file:
+                trust.load_cert_chain(settings.cert_file, settings.key_file, password="")  # never prompt
+            client.tls_set_context(trust)
+        client.username_pw_set(settings.username, settings.password and settings.password.get_secret_value())
+        client.will_set(*will, qos=1, retain=True)
+        client.connect_timeout = settings.timeout
+        client.on_connect = lambda _client, _user, _flags, code, limits: self._connected(code, limits)
+        client.on_disconnect = lambda *_: self._end("the broker closed the connection")
+        client.on_publish = lambda _client, _user, mid, code, _properties: self._answered(mid, code)
+        client.on_subscribe = lambda _client, _user, mid, codes, _properties: self._answered(mid, codes[0])
+        client.on_message = lambda _client, _user, message: on_message(message)
+        # A clean start, so that no command waits at the broker to be obeyed later.
+        client.connect(
+            address.hostname or "", address.port or (8883 if secure else 1883), KEEPALIVE, clean_start=True
+        )
+        link: Any = client.socket()
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._link = link
+        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
+        self._thread.start()
+        try:
+            self._await(lambda: self._accepted)
+        except Unreachable:
+            self.close()
+            raise
+
+    @property
+    def alive(self) -> bool:
+        return self._lost is None
+
+    def publish(self, topic: str, payload: str | bytes, retain: bool = False) -> None:
+        """Start sending. `confirm` waits for the broker's answer."""
+        content = payload.encode() if isinstance(payload, str) else payload
+        if len(topic.encode()) + len(content) + _PACKET_OVERHEAD > self._max_packet:
+            raise Refused(f"the broker takes at most {self._max_packet} bytes")
+        self._awaited.add(self._client.publish(topic, content, qos=1, retain=retain).mid)
+
+    def tell(self, topic: str, payload: str) -> None:
+        """Send without confirmation, as is safe from within `on_message`."""
+        self._client.publish(topic, payload)
+
+    def subscribe(self, topic: str) -> None:
+        # Without this option a retained message loses its mark when we happen to be connected as it is sent.
+        _, mid = self._client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=True))
+        if mid is not None:
+            self._awaited.add(mid)
+
+    def confirm(self) -> None:
+        awaited, self._awaited = self._awaited, set()
+        self._await(lambda: awaited <= self._answers.keys())
+        for code in [self._answers.pop(mid) for mid in awaited]:
+            if code.is_failure:
+                raise (Refused if code.value in _BLAMES_THE_MESSAGE else Unreachable)(
+                    f"the broker says: {code}"
+                )
+
+    def close(self) -> None:
+        self._client.disconnect()
+        self._thread.join(0.5)
+        with suppress(OSError):
+            self._link.shutdown(socket.SHUT_RDWR)  # frees the thread from a broker that reads nothing
+
+    def _await(self, done: Callable[[], bool]) -> None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: done() or self._lost, self._timeout):
+                self._lost = f"no answer from the broker in {self._timeout:g} s"
+            if not done():
+                raise Unreachable(str(self._lost))
+
+    def _run(self) -> None:
+        try:
+            self._client.loop_forever()
+        except Exception as error:  # paho raises on a reason code that it does not expect
+            self._end(f"the broker's answer was not understood: {error}")
+        finally:
+            self._end("the broker closed the connection")
+            self._link.close()
+
+    def _connected(self, code: ReasonCode, limits: Properties | None) -> None:
+        if code.is_failure:
+            self._end(f"the broker says: {code}")
+        with self._changed:
+            self._accepted = not code.is_failure
+            self._max_packet = getattr(limits, "MaximumPacketSize", self._max_packet)
+            self._changed.notify_all()
+
+    def _answered(self, mid: int, code: ReasonCode) -> None:
+        with self._changed:
+            self._answers[mid] = code
+            self._changed.notify_all()
+
+    def _end(self, reason: str) -> None:
+        with self._changed:
+            self._lost = self._lost or reason
+            self._changed.notify_all()

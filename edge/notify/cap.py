@@ -1,0 +1,71 @@
+"""An event as a Common Alerting Protocol 1.2 message."""
+
+import base64
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from urllib.parse import quote
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from edge.events import Event, EventType
+from edge.notify.wording import details, one_line, place
+
+_NAMESPACE = "urn:oasis:names:tc:emergency:cap:1.2"
+_STATUS = {EventType.TEST: "Test", EventType.HEARTBEAT: "System"}
+_GRADES = {  # category, urgency, severity, certainty
+    EventType.SUSPECT: ("Fire", "Expected", "Moderate", "Possible"),
+    EventType.ALARM: ("Fire", "Immediate", "Severe", "Observed"),
+    EventType.UPDATE: ("Fire", "Immediate", "Severe", "Observed"),
+    EventType.ACKNOWLEDGED: ("Fire", "Immediate", "Severe", "Observed"),
+    EventType.GONE: ("Fire", "Unknown", "Unknown", "Possible"),  # smoke may be hiding it
+    EventType.RESET: ("Fire", "Past", "Minor", "Observed"),
+    EventType.TROUBLE_RAISED: ("Infra", "Expected", "Moderate", "Observed"),
+    EventType.TROUBLE_CLEARED: ("Infra", "Past", "Minor", "Observed"),
+}
+
+
+def to_cap(event: Event, pictures: Mapping[str, bytes]) -> bytes:
+    data, sender = event.data, quote(event.unit, safe="")
+    follows = [f"{sender},{id},{_time(datetime.fromisoformat(time))}" for id, time in data.get("follows", ())]
+    closes = event.type is EventType.RESET or (event.type is EventType.GONE and not data["alarmed"])
+    if event.type is EventType.ALARM or not follows:
+        kind = "Alert"
+    else:
+        kind = "Cancel" if closes else "Update"
+    graded = EventType.SUSPECT if event.type is EventType.UPDATE and not data["alarmed"] else event.type
+    category, urgency, severity, certainty = _GRADES.get(graded, ("Other", "Unknown", "Minor", "Unknown"))
+
+    # The schema fixes the order of the elements.
+    alert = Element("alert", xmlns=_NAMESPACE)
+    _add(alert, identifier=event.id, sender=sender, sent=_time(event.time))
+    _add(alert, status=_STATUS.get(event.type, "Actual"), msgType=kind, scope="Restricted")
+    _add(alert, restriction="For the site's monitoring room")
+    _add(alert, references=" ".join(follows), incidents=event.incident_id)
+    info = SubElement(alert, "info")
+    _add(info, category=category, event=event.type, urgency=urgency, severity=severity, certainty=certainty)
+    _add(info, senderName=event.unit, headline=data.get("summary", "")[:160])
+    SubElement(info, "description").text = "\n".join(details(event))
+    for key, value in {**data, "incident": event.incident}.items():
+        if value is not None and key != "follows":
+            text = value if isinstance(value, str) else json.dumps(value)
+            _add(SubElement(info, "parameter"), valueName=key, value=text or " ")
+    for name, picture in pictures.items():
+        content = base64.b64encode(picture).decode()
+        resource = SubElement(info, "resource")
+        _add(resource, resourceDesc=f"{name} picture", mimeType="image/jpeg", size=str(len(picture)))
+        SubElement(resource, "derefUri").text = content
+    area = SubElement(info, "area")
+    _add(area, areaDesc=place(event.unit, data))
+    if data.get("latitude") is not None:
+        _add(area, circle=f"{data['latitude']:.6f},{data['longitude']:.6f} 0")
+    return bytes(tostring(alert, encoding="utf-8", xml_declaration=True))
+
+
+def _add(parent: Element, **children: str | None) -> None:
+    for tag, text in children.items():
+        if text:
+            SubElement(parent, tag).text = one_line(text)
+
+
+def _time(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S}-00:00"  # CAP forbids both Z and fractions

@@ -1,0 +1,163 @@
+"""How a command on the board reaches the running unit: a line of JSON each way over a Unix socket.
+
+Only the unit's own user and root can open it.
+"""
+
+import fcntl
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from edge.errors import FlamewatchError
+from edge.events import Action, Command, ReportTrouble
+
+if TYPE_CHECKING:
+    from edge.notify.notifier import Notifier
+
+_SOCKET = "control.sock"
+_MAX_ADDRESS = 100  # bytes in a Unix socket's path
+_MAX_LINE = 1_000_000
+_PATIENCE = 5.0
+
+
+class NotRunning(FlamewatchError):
+    pass
+
+
+@contextmanager
+def _address(state_dir: Path) -> Iterator[str]:
+    path = state_dir / _SOCKET
+    if len(bytes(path)) <= _MAX_ADDRESS:
+        yield str(path)
+        return
+    folder = os.open(state_dir, os.O_RDONLY)
+    try:
+        yield f"/proc/self/fd/{folder}/{_SOCKET}"
+    finally:
+        os.close(folder)
+
+
+def ask(state_dir: Path, request: dict[str, Any], timeout: float = 3 * _PATIENCE) -> dict[str, Any]:
+    try:
+        with socket.socket(socket.AF_UNIX) as link, _address(state_dir) as address:
+            link.settimeout(timeout)
+            link.connect(address)
+            link.sendall(json.dumps(request).encode() + b"\n")
+            with link.makefile("rb") as stream:
+                reply = dict(json.loads(stream.readline(_MAX_LINE)))
+    except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+        raise NotRunning(f"no unit is running on {state_dir}") from None
+    except PermissionError:
+        raise FlamewatchError(f"only root and the unit's own user may control {state_dir}") from None
+    except (OSError, ValueError):
+        raise FlamewatchError(f"the unit on {state_dir} did not answer") from None
+    if "error" in reply:
+        raise FlamewatchError(reply["error"])
+    return reply
+
+
+class ControlServer:
+    """Also holds the state folder's lock, since two units on one folder would send each other's events."""
+
+    def __init__(self, state_dir: Path, notifier: "Notifier", report_trouble: ReportTrouble) -> None:
+        self._state_dir = state_dir
+        self._notifier = notifier
+        self._report = report_trouble
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="control", daemon=True)
+        self._folder: int | None = None
+        try:
+            state_dir.mkdir(parents=True, exist_ok=True)
+            self._folder = os.open(state_dir, os.O_RDONLY)
+            fcntl.flock(self._folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.release()
+            raise FlamewatchError(f"another unit is already running on {state_dir}") from None
+        except OSError:
+            pass  # the store reports a bad disk, and alarms go out without one
+
+    def start(self) -> None:
+        self._listener = self._listen()
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            with suppress(FlamewatchError):
+                ask(self._state_dir, {}, timeout=0.1)  # wakes the thread from accept()
+            self._thread.join(1)
+            with suppress(OSError):
+                (self._state_dir / _SOCKET).unlink()
+
+    def release(self) -> None:
+        if self._folder is not None:
+            os.close(self._folder)
+            self._folder = None
+
+    def _listen(self) -> socket.socket | None:
+        listener = socket.socket(socket.AF_UNIX)
+        try:
+            (self._state_dir / _SOCKET).unlink(missing_ok=True)
+            with _address(self._state_dir) as address:
+                listener.bind(address)
+            (self._state_dir / _SOCKET).chmod(0o600)
+            listener.listen()
+        except OSError as error:
+            listener.close()
+            self._report("store.control", f"`flamewatch incidents` cannot reach the unit: {error.strerror}")
+            return None
+        self._report("store.control", None)
+        return listener
+
+    def _run(self) -> None:
+        listener = self._listener
+        while listener is None:
+            if self._stopping.wait(_PATIENCE):
+                return
+            listener = self._listen()
+        with listener:
+            while not self._stopping.is_set():
+                try:
+                    link, _ = listener.accept()
+                except OSError:  # out of descriptors, for now
+                    self._stopping.wait(1)
+                else:
+                    threading.Thread(target=self._serve, args=(link,), name="control", daemon=True).start()
+
+    def _serve(self, link: socket.socket) -> None:
+        link.settimeout(_PATIENCE)
+        with suppress(OSError), link, link.makefile("rb") as stream:
+            try:
+                reply = self._answer(stream.readline(_MAX_LINE))
+            except FlamewatchError as error:
+                reply = {"error": str(error)}
+            link.sendall(json.dumps(reply).encode() + b"\n")
+
+    def _answer(self, line: bytes) -> dict[str, Any]:
+        from edge.notify.commands import parse_command  # keeps pydantic out of the client
+
+        if line.strip() == b'{"test": true}':
+            return {"outcomes": [asdict(outcome) for outcome in self._notifier.test()]}
+        command, incident_id = parse_command(line, default_by="command line")
+        self._notifier.command(command, incident_id)
+        deadline = time.monotonic() + _PATIENCE
+        while not self._is_done(command):
+            if time.monotonic() > deadline:
+                raise FlamewatchError(f"the unit has not yet acted on incident {command.incident}")
+            time.sleep(0.02)
+        self._notifier.flush(1)  # so that a listing straight afterwards shows it
+        return {}
+
+    def _is_done(self, command: Command) -> bool:
+        return all(
+            command.action is Action.ACKNOWLEDGE and incident.acknowledged_by
+            for incident in self._notifier.open_incidents()
+            if incident.number == command.incident
+        )

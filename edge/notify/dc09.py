@@ -1,0 +1,117 @@
+"""SIA DC-09 to an alarm receiving centre, as SIA-DCS or Contact ID."""
+
+import socket
+import time
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+from edge.events import Event, EventType
+from edge.notify import dc09_wire as wire
+from edge.notify.channel import Channel, Refused, Unit, Unreachable
+from edge.notify.settings import Dc09Settings
+
+_CODES = {  # SIA, Contact ID
+    EventType.ALARM: ("FA", "1110"),
+    EventType.RESET: ("FH", "3110"),
+    EventType.TROUBLE_RAISED: ("FT", "1373"),
+    EventType.TROUBLE_CLEARED: ("FJ", "3373"),
+    EventType.TEST: ("FX", "1604"),
+}
+
+
+class Dc09(Channel):
+    def __init__(self, settings: Dc09Settings, unit: Unit) -> None:
+        self.heartbeat = settings.heartbeat
+        self._settings = settings
+        self._unit = unit
+        self._account = settings.account.upper()
+        self._clock_offset = timedelta()
+        # Receivers drop a repeated number as a retry, so a restart must not begin where the last run began.
+        self._last_sequence = int(time.time() * 10) % 9999
+        self._unconfirmed: dict[str, int] = {}  # sequence numbers by event id, kept for retries
+
+    def wants(self, event: Event) -> bool:
+        return event.type in _CODES and event.data.get("alarmed", True)
+
+    def send(self, event: Event, bare: bool) -> None:
+        if self._restores_too_soon(event):
+            return
+        sequence = self._sequence(event)
+        reply = self._exchange(self._frame(event, sequence, bare))
+        if reply.kind == "NAK" and reply.time:
+            self._clock_offset = reply.time - datetime.now(UTC)
+            reply = self._exchange(self._frame(event, sequence, bare))
+        if reply.kind == "NAK":
+            raise Unreachable("the receiver answers NAK: check the account and the key")
+        if reply.sequence != sequence or (reply.account or self._account).upper() != self._account:
+            raise Unreachable("the receiver answered another message")
+        if reply.kind == "ACK" and self._settings.key and not reply.encrypted:
+            raise Unreachable("the receiver's ACK is not encrypted")
+        self._unconfirmed.pop(event.id, None)
+        if reply.kind == "DUH":
+            raise Refused("the receiver answers DUH (not supported)")
+
+    def _restores_too_soon(self, event: Event) -> bool:
+        """The unit is one zone to the receiver, so only the last fire or trouble to end restores it."""
+        if event.type is EventType.RESET:
+            return any(incident.in_alarm for incident in self._unit.open_incidents())
+        return event.type is EventType.TROUBLE_CLEARED and bool(self._unit.open_troubles())
+
+    def _sequence(self, event: Event) -> int:
+        if event.type is EventType.HEARTBEAT:
+            return 0
+        if event.id not in self._unconfirmed:
+            self._last_sequence = self._unconfirmed[event.id] = self._last_sequence % 9999 + 1
+        return self._unconfirmed[event.id]
+
+    def _frame(self, event: Event, sequence: int, bare: bool) -> bytes:
+        settings = self._settings
+        token, data, extras = "NULL", "", ""
+        if event.type is not EventType.HEARTBEAT:
+            sia, contact_id = _CODES[event.type]
+            happened = f"{event.time + self._clock_offset:{wire.TIME}}"
+            words = f"{event.id} {event.data['summary']}"
+            if settings.format == "sia":
+                token, data = "SIA-DCS", f"#{self._account}|Nri{settings.area}/{sia}{settings.zone:03}"
+                extras = f"[H{happened}]{wire.text_block(words)}"
+            else:  # some receivers parse only one block after Contact ID
+                token, data = (
+                    "ADM-CID",
+                    f"#{self._account}|{contact_id} {settings.area:02} {settings.zone:03}",
+                )
+                extras = wire.text_block(f"{happened} {words}")
+        address = f"R{settings.receiver}L{settings.line}#{self._account}".upper()
+        now = datetime.now(UTC) + self._clock_offset
+        return wire.encode(token, sequence, address, data, "" if bare else extras, now, settings.key)
+
+    def _exchange(self, frame: bytes) -> wire.Reply:
+        timeout = self._settings.timeout
+        deadline = time.monotonic() + timeout
+        answer = b""
+        try:
+            with self._connect() as link:
+                link.sendall(frame)
+                while b"\r" not in answer and len(answer) < wire.MAX_FRAME:
+                    link.settimeout(max(deadline - time.monotonic(), 0.001))
+                    if not (chunk := link.recv(wire.MAX_FRAME)):
+                        raise Unreachable("the receiver closed the connection: check the account and the key")
+                    answer += chunk
+        except TimeoutError:
+            raise Unreachable(f"no answer in {timeout:g} s") from None
+        try:
+            return wire.decode(answer[: answer.find(b"\r") + 1], self._settings.key)
+        except ValueError as error:
+            raise Unreachable(
+                f"the receiver's answer is unusable, as {error}: check the account and the key"
+            ) from None
+
+    def _connect(self) -> socket.socket:
+        address = urlsplit(self._settings.url)
+        if address.scheme == "tcp":
+            return socket.create_connection((address.hostname, address.port or 0), self._settings.timeout)
+        family, kind, _, _, peer = socket.getaddrinfo(address.hostname, address.port, type=socket.SOCK_DGRAM)[
+            0
+        ]
+        link = socket.socket(family, kind)
+        link.connect(peer)
+        return link

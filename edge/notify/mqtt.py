@@ -1,0 +1,100 @@
+"""Events, pictures, state and commands through an MQTT broker. docs/mqtt.md lists the topics."""
+
+import hashlib
+import json
+import logging
+from contextlib import suppress
+from urllib.parse import quote
+
+from paho.mqtt.client import MQTTMessage
+
+from edge.errors import FlamewatchError
+from edge.events import Event, EventType
+from edge.notify import home_assistant
+from edge.notify.broker import Broker
+from edge.notify.channel import Channel, Refused, Unit, Unreachable, envelope
+from edge.notify.commands import parse_command
+from edge.notify.settings import MqttSettings
+
+log = logging.getLogger(__name__)
+
+
+def unit_topic(prefix: str, unit: str) -> str:
+    """Escaped, so that no name can add a level or a wildcard."""
+    return f"{prefix}/{quote(unit, safe='')}"
+
+
+class Mqtt(Channel):
+    shows_state = True
+    proof = "the broker accepted it"
+
+    def __init__(self, settings: MqttSettings, unit: Unit) -> None:
+        self.heartbeat = settings.heartbeat
+        self._settings = settings
+        self._unit = unit
+        self._topic = unit_topic(settings.prefix, unit.name)
+        self._node = "flamewatch" + hashlib.sha256(self._topic.encode()).hexdigest()[:12]
+        self._broker: Broker | None = None
+        self._online = False
+        self._discovered: dict[str, str] = {}  # what Home Assistant was last told, by topic
+
+    def send(self, event: Event, bare: bool) -> None:
+        broker = self._connection()
+        if event.type is EventType.HEARTBEAT:
+            return self._show_state(broker, event)
+        names = list(event.pictures) if self._settings.pictures and not bare else []
+        broker.publish(f"{self._topic}/event", json.dumps(envelope(event, pictures=names)))
+        for name in names:  # only now encoded, with the event already on its way
+            if picture := event.pictures[name]:
+                broker.publish(f"{self._topic}/picture/{name}/{event.id}", picture)
+        return broker.confirm()
+
+    def close(self) -> None:
+        broker, self._broker = self._broker, None
+        if broker:
+            if broker.alive:  # a clean goodbye sends no last will
+                with suppress(Unreachable, Refused):
+                    broker.publish(f"{self._topic}/availability", "offline", retain=True)
+                    broker.confirm()
+            broker.close()
+
+    def _connection(self) -> Broker:
+        if self._broker is None or not self._broker.alive:
+            self.close()
+            self._online, self._discovered = False, {}
+            will = (f"{self._topic}/availability", "offline")
+            self._broker = Broker(self._settings, self._node, will, self._on_message)
+        return self._broker
+
+    def _show_state(self, broker: Broker, heartbeat: Event) -> None:
+        if not self._online and self._settings.commands:
+            broker.subscribe(f"{self._topic}/command")
+        state = envelope(heartbeat, interval=self.heartbeat)
+        broker.publish(f"{self._topic}/state", json.dumps(state), retain=True)
+        if not self._online:
+            broker.publish(f"{self._topic}/availability", "online", retain=True)
+        entities = {}
+        if self._settings.home_assistant:  # retained, so Home Assistant finds them whenever it starts
+            entities = home_assistant.discovery(self._node, self._topic, heartbeat, self._settings)
+        for topic, config in entities.items():
+            if self._discovered.get(topic) != config:
+                broker.publish(topic, config, retain=True)
+        broker.confirm()
+        self._online, self._discovered = True, entities
+
+    def _on_message(self, message: MQTTMessage) -> None:
+        if not message.payload:  # somebody cleared a retained command
+            return
+        reply: dict[str, object] = {}
+        try:
+            if message.retain:
+                raise FlamewatchError("a retained command is never obeyed")
+            command, incident_id = parse_command(message.payload, default_by="mqtt")
+            reply = {"action": command.action, "incident": command.incident}
+            self._unit.command(command, incident_id)
+            reply["accepted"] = True
+        except FlamewatchError as error:
+            log.warning("Ignoring an MQTT command: %s", error)
+            reply |= {"accepted": False, "error": str(error)}
+        if broker := self._broker:
+            broker.tell(f"{self._topic}/reply", json.dumps(reply))

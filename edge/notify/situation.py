@@ -1,0 +1,87 @@
+"""What stands at this moment, as the events so far tell it. Pure."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from edge.events import Event, EventType, timestamp
+from edge.notify.wording import summary
+from edge.store.incident import Incident, State
+
+_CLOSED_REMEMBERED = 100  # a zoom picture may come after its incident was reset
+_ALERTS_REMEMBERED = 10
+
+
+@dataclass
+class _Story:
+    incident: Incident
+    events: list[Event] = field(default_factory=list)
+    alerts: list[list[str]] = field(default_factory=list)  # the id and time of each suspect and alarm
+
+
+class Situation:
+    def __init__(self) -> None:
+        self._open: dict[int, _Story] = {}
+        self._closed: dict[int, _Story] = {}
+        self._troubles: dict[str, Event] = {}
+
+    def take(self, event: Event) -> Event:
+        """Note an event, and return it with what a receiver needs to make sense of it alone."""
+        if event.incident is None:
+            event = replace(event, data={**event.data, "summary": summary(event, {})})
+            if event.type is EventType.TROUBLE_RAISED:
+                self._troubles[event.data["key"]] = event
+            elif event.type is EventType.TROUBLE_CLEARED:
+                self._troubles.pop(event.data["key"], None)
+            return event
+
+        number = event.incident
+        story = self._open.get(number) or self._closed.pop(number, None) or _Story(Incident.opened_by(event))
+        context = {
+            "incident_id": story.incident.id,
+            "alarmed": bool(story.incident.alarmed) or event.type is EventType.ALARM,
+            "follows": story.alerts,
+            "summary": summary(event, story.incident.data),
+        }
+        event = replace(event, data={**event.data, **context})
+        story.incident = story.incident.after(event)
+        story.events.append(event)
+        if event.type in (EventType.SUSPECT, EventType.ALARM):
+            story.alerts = [*story.alerts, [event.id, timestamp(event.time)]][-_ALERTS_REMEMBERED:]
+        if story.incident.closed:
+            self._open.pop(number, None)
+            story.events.clear()
+            self._closed[number] = story
+            if len(self._closed) > _CLOSED_REMEMBERED:
+                del self._closed[next(iter(self._closed))]
+        else:
+            self._open[number] = story
+        return event
+
+    def incidents(self) -> list[Incident]:
+        return [story.incident for story in self._open.values()]
+
+    def troubles(self) -> dict[str, str]:
+        return {key: event.data.get("message", key) for key, event in self._troubles.items()}
+
+    def events(self) -> list[Event]:
+        """Enough to build this situation again."""
+        return [*self._troubles.values(), *(event for story in self._open.values() for event in story.events)]
+
+    def unacknowledged_alarms(self) -> list[Event]:
+        return [
+            next(event for event in reversed(story.events) if event.type is EventType.ALARM)
+            for story in self._open.values()
+            if story.incident.state is State.ALARM
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        incidents = self.incidents()
+        if any(incident.in_alarm for incident in incidents):
+            state = "fire"
+        else:
+            state = "trouble" if self._troubles else "suspect" if incidents else "watching"
+        return {
+            "state": state,
+            "incidents": [incident.to_json() for incident in incidents],
+            "troubles": self.troubles(),
+        }
