@@ -1,0 +1,36 @@
+"""`corners`: a convolutional network, shown only the places where flame colour comes to an upward point."""
+
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from edge.detect.appearance import Appearance
+from edge.detect.methods.classifiers import probability
+from edge.detect.methods.pictures import crop, with_margin, working_picture
+from edge.detect.methods.tips import tipped_regions
+from edge.detect.stages import Sighting
+from edge.frame import Frame
+from edge.region import Box
+
+SIDE = 64  # px, of a verified region while its tips are sought
+ALONE_THRESHOLD = 0.0  # log-odds
+NO_TIP = -4.0  # the log-odds of a region without a tip, which the network is not asked about
+
+
+class Corners:
+    def __init__(self, models: Path) -> None:
+        self._network = Appearance(models)
+        self.history = self._network.history
+        self._recent: deque[Frame] = deque(maxlen=self.history)
+
+    def find(self, frame: Frame) -> list[Sighting]:
+        self._recent.append(frame)
+        return [
+            Sighting(box, probability(self._network.verify(list(self._recent), box) - ALONE_THRESHOLD))
+            for box in tipped_regions(working_picture(frame))
+        ]
+
+    def verify(self, recent: Sequence[Frame], box: Box) -> float:
+        if not tipped_regions(crop(recent[-1], with_margin(box), SIDE)):
+            return NO_TIP
+        return self._network.verify(recent, box)

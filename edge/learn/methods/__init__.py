@@ -1,0 +1,1 @@
+"""Training for `flow`, `dynamics` and `words`. `corners` uses the appearance network, trained elsewhere."""

@@ -1,0 +1,108 @@
+"""Gathers each clip's examples once, then fits the three methods for each held-out fold."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.detect.methods.classifiers import pack
+from edge.detect.store import save_arrays
+from edge.errors import FlamewatchError
+from edge.learn.corpus import Clip, model_folder, training_folds
+from edge.learn.labels import FlameLabeller
+from edge.learn.methods import fitting
+from edge.learn.methods.colours import FlameColours, fit_colours, sample_flame
+from edge.learn.methods.examples import own_examples, region_examples
+from edge.learn.methods.fitting import Samples, fit_calibrated
+from edge.learn.regions import Proposal
+from edge.learn.work import Arrays, gather, run_all
+
+ByClip: TypeAlias = Mapping[Clip, Arrays]
+
+SAMPLES = 3000
+WORDS_SAMPLES = 2000  # about half become support vectors, which set the model's size
+# Alone, a method tries several blobs in every frame, so few of the wrong ones may pass.
+FALSE_SHARES = {"alone": 0.05, "verifier": None}
+
+fit_dynamics = partial(fitting.fit_svm, standardise=True, gamma=0.5, cost=1.0)
+fit_words = partial(fitting.fit_svm, standardise=False, gamma=0.5, cost=2.0)
+
+
+def train_methods(
+    clips: Sequence[Clip],
+    regions: Mapping[Clip, Sequence[Proposal]],
+    out: Path,
+    held_out: Sequence[int | None],
+    work: Path,
+) -> None:
+    """Write flow.npz, dynamics.npz and words.npz for each of `held_out`. It resumes from `work`."""
+    labeller = FlameLabeller()
+    burning = [clip for clip in clips if clip.fire]
+    pixels = dict(
+        zip(burning, gather(partial(sample_flame, labeller), burning, work / "flame-pixels"), strict=True)
+    )
+    colours = {
+        fold: fit_colours(list((_learnable(pixels, fold) or pixels).values()))  # a user may bring one fire
+        for fold in {*held_out, *(clip.fold for clip in clips)}
+    }
+
+    # Sped-up footage would teach motion wrongly. Each clip is seen through colours fitted without its fold.
+    usable = [clip for clip in clips if clip.real_time]
+    own = [(clip, colours[clip.fold], labeller) for clip in usable]
+    tracked = [(clip, colours[clip.fold], regions.get(clip, ())) for clip in usable]
+    examples = {
+        "alone": gather(lambda job: own_examples(*job), own, work / "method-candidates"),
+        "verifier": gather(lambda job: region_examples(*job), tracked, work / "method-regions"),
+    }
+    fits = []
+    for fold in held_out:
+        allowed = {
+            role: _learnable(dict(zip(usable, rows, strict=True)), fold) for role, rows in examples.items()
+        }
+        fits.append(partial(_fit_methods, allowed, colours[fold], model_folder(out, fold)))
+    run_all(fits, "methods")
+
+
+def _learnable(results: ByClip, held_out: int | None) -> ByClip:
+    return {clip: rows for clip, rows in results.items() if rows and clip.fold in training_folds(held_out)}
+
+
+def _fit_methods(examples: Mapping[str, ByClip], colours: FlameColours, folder: Path) -> None:
+    codebook = fitting.fit_codebook(pool(examples["alone"], "words").draw(fitting.CODEBOOK_PICTURES).features)
+    flow: dict[str, NDArray[Any]] = {}
+    dynamics: dict[str, NDArray[Any]] = {"density": colours.density}
+    words: dict[str, NDArray[Any]] = {
+        "thresholds": colours.thresholds,
+        "words": codebook.words,
+        "bandwidth": np.array(codebook.bandwidth),
+    }
+    for role, false_share in FALSE_SHARES.items():
+        flows, flickers, shapes = (
+            pool(examples[role], name).draw(SAMPLES) for name in ("flow", "dynamics", "shape")
+        )
+        flow |= pack(role, fit_calibrated(fitting.fit_network, flows, false_share))
+        dynamics |= pack(role, fit_calibrated(fit_dynamics, flickers, false_share))
+        crops = pool(examples[role], "words").draw(WORDS_SAMPLES)
+        encoded = crops._replace(features=np.array([codebook.encode(picture) for picture in crops.features]))
+        machine = fit_calibrated(fit_words, encoded, false_share)
+        words |= pack(role, machine._replace(support=machine.support.astype(np.float16)))  # half the file
+        words[f"{role}_limits"] = fitting.shape_limits(shapes)
+    for name, arrays in (("flow", flow), ("dynamics", dynamics), ("words", words)):
+        save_arrays(folder / f"{name}.npz", True, **arrays)
+
+
+def pool(examples: ByClip, method: str) -> Samples:
+    """One method's rows from every clip."""
+    having = {clip: rows for clip, rows in examples.items() if f"{method}_flame" in rows}
+    flames = [rows[f"{method}_flame"] for rows in having.values()]
+    if not any(flame.any() for flame in flames) or all(flame.all() for flame in flames):
+        raise FlamewatchError(f"too little footage to train {method}: it needs both flames and look-alikes")
+    _, scenes = np.unique([clip.scene for clip in having], return_inverse=True)
+    return Samples(
+        np.concatenate([rows[f"{method}_features"] for rows in having.values()]),
+        np.concatenate(flames),
+        np.repeat(scenes, [len(flame) for flame in flames]),
+    )
