@@ -18,10 +18,14 @@ class Incident:
     def __init__(self, fire: Fire) -> None:
         self.fire = fire
         self.footprint = Footprint(fire.box)
-        self.faint = False  # only the zoom camera has made out flame, so a wide suspect counts as flame
         self._flameless_s = 0.0
         self._peak_area = self._acknowledged_area = fire.box.area
         self._grown_s = 0.0
+
+    @property
+    def faint(self) -> bool:
+        """Only the zoom camera has made out flame, so to the wide camera a suspect is all there is to see."""
+        return Cause.ZOOM in self.fire.reasons
 
     def see(self, regions: Sequence[Region], elapsed: float) -> Notice | None:
         """Take this frame's flame regions, of which there is at least one."""
@@ -29,7 +33,6 @@ class Incident:
         best = max(regions, key=lambda region: region.confidence)
         self.fire = replace(self.fire, box=self.footprint.box)
         if best.fire:
-            self.faint = False
             self.fire = replace(self.fire, confidence=best.confidence, reasons=best.reasons)
         self._flameless_s = 0.0
         area = sum(region.box.area for region in regions)

@@ -72,7 +72,6 @@ class Incidents:
         if incident and not incident.fire.gone:
             return []
         incident = incident or self._begin(box)
-        incident.faint = True
         incident.fire = replace(incident.fire, box=box, confidence=confidence, reasons=(Cause.ZOOM.value,))
         return self._placed([incident.sound(Cause.ZOOM)])
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 CLEAR_AFTER_S = 3.0
 LONGEST_HOLD_S = 300.0
+REDISCOVERY_S = 30.0
 FLAP_MEMORY_S = 600.0  # a fault that returns within this is the same one, flapping
 
 
@@ -40,6 +41,10 @@ class Troubles:
         earlier = self._cleared.pop(key, None)
         self.raised[key] = Trouble(key, message, t, earlier.count + 1 if earlier else 1)
         return self.raised[key]
+
+    def adopt(self, key: str, message: str, t: float) -> None:
+        """Take over a trouble from before a restart. It clears unless the fault is soon found again."""
+        self.raised[key] = Trouble(key, message, t, ended=t + REDISCOVERY_S)
 
     def clear(self, t: float) -> list[Trouble]:
         """Drop and return the troubles that have stayed away for long enough."""

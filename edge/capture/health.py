@@ -1,0 +1,171 @@
+"""Whether the picture is one in which a flame could be seen. Pure: frames in, faults out."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+import cv2
+import numpy as np
+
+from edge.capture.view import View, edges
+from edge.frame import Floats, Frame, Picture, resize
+
+SAMPLE_S = 1.0
+RAISE_AFTER_S = 20.0  # longer than a lorry takes to pass, or a slow camera to send a key frame
+CLEAR_AFTER_S = 3.0
+WIDTH = 320
+TILES = 8
+
+DARK_LEVEL = 20.0
+GLARE_SHARE = 0.7
+FLAT_DETAIL = 1.5
+SOFT_EDGES = 1.6
+GREY_SPREAD = 3  # levels of chroma; a colour camera shows more even on bare concrete
+FROZEN_SHARE = 0.003  # a clock drawn on a frozen picture changes less of it than this
+LEAVE_MARGIN = 1.1
+
+
+class Fault(StrEnum):
+    DARK = "dark"
+    GLARE = "glare"
+    COVERED = "covered"
+    DEFOCUSED = "defocused"
+    TURNED = "turned"
+    FROZEN = "frozen"
+    MONOCHROME = "monochrome"
+
+
+ADVICE = {
+    Fault.DARK: "is black: check for a cover, failed lighting or a closed iris",
+    Fault.GLARE: "is washed out: shade the camera or lower its exposure",
+    Fault.COVERED: "shows nothing: the lens is covered, fogged or in thick smoke",
+    Fault.DEFOCUSED: "is out of focus: clean the window and refocus",
+    Fault.TURNED: "shows a different view: turn the camera back, or run `flamewatch check --accept-view`",
+    Fault.FROZEN: "is frozen: restart the camera",
+    Fault.MONOCHROME: "has no colour, so detection is weaker: add light, or set monochrome_hours",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Measures:
+    """Edges are judged tile by tile, to outvote a caption, which stays sharp whatever the lens does."""
+
+    brightest: float  # the level, 0 to 255, that all but the odd hot pixel stay under
+    blown: float  # the share of the picture that is white
+    detail: float  # the steepest edge in the busier tiles, in levels a pixel
+    sharpness: float  # how much edges lose when blurred; 1 if they were blurred already
+
+    @classmethod
+    def of(cls, grey: Floats) -> "Measures":
+        fine = _steepest_edges(grey)
+        coarse = _steepest_edges(np.asarray(cv2.GaussianBlur(grey, (0, 0), 2), np.float32))
+        busy = coarse >= FLAT_DETAIL
+        sharpness = float(np.median(fine[busy] / coarse[busy])) if busy.any() else 1.0
+        brightest, detail = np.quantile(grey[::2, ::2], 0.998), np.quantile(coarse, 0.85)
+        return cls(float(brightest), float(np.mean(grey > 245)), float(detail), sharpness)
+
+    def fault(self, margin: float) -> Fault | None:
+        if self.brightest < DARK_LEVEL * margin:
+            return Fault.DARK
+        if self.blown > GLARE_SHARE / margin:
+            return Fault.GLARE
+        if self.detail < FLAT_DETAIL * margin:
+            return Fault.COVERED
+        return Fault.DEFOCUSED if self.sharpness - 1 < (SOFT_EDGES - 1) * margin else None
+
+
+def _steepest_edges(grey: Floats) -> Floats:
+    across, down = (cv2.Sobel(grey, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
+    rows, columns = (side // TILES for side in grey.shape)
+    slopes = cv2.magnitude(across, down)[: rows * TILES, : columns * TILES]
+    return np.asarray(slopes.reshape(TILES, rows, TILES, columns).max(axis=(1, 3)), np.float32)
+
+
+def _grey(frame: Frame) -> Floats:
+    size = (WIDTH, max(round(WIDTH * frame.height / frame.width), TILES))
+    gain, _, _, _ = frame.colours.matrix()[0]
+    black = 0 if frame.colours.full_range else 16
+    return np.asarray(np.maximum(resize(frame.luma, size).astype(np.float32) - black, 0) * gain, np.float32)
+
+
+def _colourless(frame: Frame) -> bool:
+    """Stricter than the detector, which also takes its monochrome path on a drab scene in colour."""
+    step = max(frame.width // WIDTH, 1)
+    spreads = (np.ptp(np.quantile(plane[::step, ::step], [0.001, 0.999])) for plane in frame.chroma)
+    return all(spread <= GREY_SPREAD for spread in spreads)
+
+
+class Stillness:
+    """Sensor noise changes even a still scene, at the latest with each key frame."""
+
+    def __init__(self) -> None:
+        self._anchor: Picture | None = None
+        self._since = 0.0
+
+    def frozen(self, frame: Frame) -> bool:
+        step = max(frame.width // WIDTH, 1)
+        sample = frame.luma[::step, ::step]
+        anchor = self._anchor
+        if anchor is None or anchor.shape != sample.shape or np.mean(anchor != sample) > FROZEN_SHARE:
+            self._anchor, self._since = sample.copy(), frame.t
+        return frame.t - self._since >= RAISE_AFTER_S
+
+
+class _Latch:
+    """On once a condition has mostly held for a while, and off once it has stayed away."""
+
+    def __init__(self) -> None:
+        self.on = False
+        self._held_s = 0.0
+        self._away_s = 0.0
+
+    def update(self, holds: bool, elapsed: float) -> bool:
+        self._held_s += elapsed if holds else 0.0
+        self._away_s = 0.0 if holds else self._away_s + elapsed
+        if self._away_s >= CLEAR_AFTER_S:
+            self._held_s = 0.0
+        self.on = self._held_s >= RAISE_AFTER_S
+        return self.on
+
+
+class PictureHealth:
+    def __init__(self, view: View | None = None) -> None:
+        self.view = view or View()
+        self.faults: set[Fault] = set()
+        self.clear = True  # false from the first doubtful picture, long before a fault is raised
+        self._stillness = Stillness()
+        self._spoilt = _Latch()
+        self._spoilt_by = Fault.COVERED
+        self._colourless = _Latch()
+        self._t = -math.inf
+
+    @property
+    def blind(self) -> bool:
+        return bool(self.faults - {Fault.MONOCHROME})
+
+    def due(self, t: float) -> bool:
+        return t - self._t >= SAMPLE_S
+
+    def observe(self, frame: Frame, colour_expected: bool = True) -> None:
+        elapsed, self._t = min(frame.t - self._t, 2 * SAMPLE_S), frame.t
+        fault = self._judge(_grey(frame))
+        # One latch for all, so that a picture wavering between two faults is still reported, and once.
+        if fault and not self._spoilt.on:
+            self._spoilt_by = fault
+        spoilt = self._spoilt.update(fault is not None, elapsed)
+        frozen = self._stillness.frozen(frame)
+        colourless = self._colourless.update(colour_expected and _colourless(frame), elapsed)
+        if spoilt or frozen:
+            self.faults = {self._spoilt_by if spoilt else Fault.FROZEN}
+        else:
+            self.faults = {Fault.MONOCHROME} if colourless else set()
+        self.clear = not (fault or spoilt or frozen)
+
+    def _judge(self, grey: Floats) -> Fault | None:
+        if fault := Measures.of(grey).fault(LEAVE_MARGIN if self._spoilt.on else 1.0):
+            return fault
+        now = edges(grey)
+        if self.view.differs(now):
+            return Fault.TURNED
+        self.view.learn(now)
+        return None

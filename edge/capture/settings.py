@@ -1,0 +1,113 @@
+"""The [wide] and [zoom] tables."""
+
+import re
+from datetime import time
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
+
+from edge.section import Section
+
+SCHEMES = ("rtsp", "rtsps", "http", "https")
+
+_HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?(?:[/?].*)?"
+_BARE_URL = re.compile(rf"(?P<scheme>\w+)://(?P<rest>{_HOST})")
+_LOGIN_URL = re.compile(rf"(?P<scheme>\w+)://(?P<user>[^:/]*)(?::(?P<password>.*))?@(?P<rest>{_HOST})")
+_ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
+_HOURS = re.compile(r"(\d{1,2}):(\d\d) *[-–] *(\d{1,2}):(\d\d)")
+
+
+def _split(url: str) -> re.Match[str] | None:
+    return _BARE_URL.fullmatch(url) or _LOGIN_URL.fullmatch(url)
+
+
+def _encode_once(part: str) -> str:
+    """People paste logins into a URL both raw and percent-encoded."""
+    return part if _ENCODED.fullmatch(part) else quote(part, safe="")
+
+
+class CameraSettings(Section):
+    source: SecretStr
+    username: str | None = None
+    password: SecretStr | None = None
+    # What to ask of a V4L2 device; otherwise it stays as it is set.
+    size: str | None = Field(None, pattern=r"^\d{2,4}x\d{2,4}$")
+    fps: int | None = Field(None, ge=5, le=60)
+    format: str | None = None
+
+    @field_validator("source")
+    @classmethod
+    def _check_source(cls, secret: SecretStr, info: ValidationInfo) -> SecretStr:
+        source = secret.get_secret_value().strip()
+        if "://" in source:
+            url = _split(source)
+            if not url or url["scheme"].lower() not in SCHEMES:
+                raise ValueError(f"write it as rtsp://host[:port]/path; {', '.join(SCHEMES)} are understood")
+            return SecretStr(url["scheme"].lower() + source[url.end("scheme") :])
+        if not source or re.search(r":.*@", source):
+            raise ValueError("give a URL that starts with rtsp:// or http://, a /dev/video device or a file")
+        return SecretStr(str((info.context or {}).get("folder", Path()) / Path(source).expanduser()))
+
+    @model_validator(mode="after")
+    def _check_login(self) -> Self:
+        url = _split(self.source.get_secret_value())
+        if self.password and not self.username:
+            raise ValueError("a password needs a username")
+        if self.username and url and url.re is _LOGIN_URL:
+            raise ValueError("give the login in source, or as username and password, but not both")
+        if url and (self.size or self.fps or self.format):
+            raise ValueError("size, fps and format are for V4L2 devices; set a stream's in the camera")
+        return self
+
+    def address(self) -> str:
+        """What to open. It holds the password, so it is never shown."""
+        source = self.source.get_secret_value()
+        url = _split(source)
+        if url and url.re is _LOGIN_URL:
+            login = f"{_encode_once(url['user'])}:{_encode_once(url['password'] or '')}"
+        elif url and self.username:
+            password = self.password.get_secret_value() if self.password else ""
+            login = f"{quote(self.username, safe='')}:{quote(password, safe='')}"
+        else:
+            return source
+        return f"{url['scheme']}://{login}@{url['rest']}"
+
+    def shown(self) -> str:
+        from edge.capture.source import hide_password  # reading the settings should not wait for FFmpeg
+
+        return hide_password(self.address())
+
+    def same_camera(self, other: "CameraSettings") -> bool:
+        return (self.address(), self.device_options()) == (other.address(), other.device_options())
+
+    def device_options(self) -> dict[str, str]:
+        asked = {"video_size": self.size, "framerate": self.fps, "input_format": self.format}
+        return {name: str(value) for name, value in asked.items() if value}
+
+
+class WideSettings(CameraSettings):
+    monochrome_hours: str | None = None
+
+    @field_validator("monochrome_hours")
+    @classmethod
+    def _check_hours(cls, hours: str) -> str:
+        _minutes(hours)
+        return hours
+
+    def monochrome_expected(self, now: time) -> bool:
+        if self.monochrome_hours is None:
+            return False
+        start, end = _minutes(self.monochrome_hours)
+        minute = now.hour * 60 + now.minute
+        return start <= minute < end if start < end else not end <= minute < start
+
+
+def _minutes(hours: str) -> tuple[int, int]:
+    if match := _HOURS.fullmatch(hours.strip()):
+        start_hour, start_minute, end_hour, end_minute = map(int, match.groups())
+        start, end = start_hour * 60 + start_minute, end_hour * 60 + end_minute
+        if max(start_minute, end_minute) < 60 and max(start, end) <= 24 * 60 and start != end:
+            return start, end
+    raise ValueError('write local times of day, as in "17:00-08:00", or "00:00-24:00" for always')

@@ -1,0 +1,65 @@
+"""What the camera is meant to be looking at, learnt from the edges that stay put."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge.detect.store import load_arrays, save_arrays
+from edge.errors import FlamewatchError
+from edge.frame import Floats
+
+VIEW_FILE = "view.npz"
+SIZE = (128, 72)
+CELL = 8
+MEMORY_SAMPLES = 120
+LEARNT_AFTER_SAMPLES = 8
+MIN_TEXTURE = 0.02  # root mean square of a cell's local contrast
+MATCH = 0.5  # correlation at which a cell shows the same thing
+MIN_CELLS = 20  # of 144; with fewer to go by, as when the lights are off, it cannot be told
+MIN_MATCHING = 0.2
+
+
+def edges(grey: Floats) -> Floats:
+    """Local contrast, which a change of exposure leaves alone."""
+    small = np.log(cv2.resize(grey, SIZE, interpolation=cv2.INTER_AREA) + 16)
+    return np.asarray(cv2.GaussianBlur(small, (0, 0), 1) - cv2.GaussianBlur(small, (0, 0), 3), np.float32)
+
+
+def _cells(values: Floats) -> Floats:
+    return np.asarray(values.reshape(SIZE[1] // CELL, CELL, -1, CELL).mean(axis=(1, 3)), np.float32)
+
+
+class View:
+    def __init__(self, memory: Floats | None = None) -> None:
+        # The running means of the edges and of their squares.
+        self.memory = np.zeros((2, SIZE[1], SIZE[0]), np.float32) if memory is None else memory
+        self._samples = 0 if memory is None else MEMORY_SAMPLES
+
+    @classmethod
+    def load(cls, path: Path) -> "View":
+        memory = load_arrays(path).get("memory")
+        if memory is None or memory.shape != (2, SIZE[1], SIZE[0]):
+            raise FlamewatchError(f"{path}: not a view")
+        return cls(memory)
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, memory=self.memory)
+
+    @property
+    def learnt(self) -> bool:
+        return self._samples >= LEARNT_AFTER_SAMPLES
+
+    def learn(self, now: Floats) -> None:
+        self._samples = min(self._samples + 1, MEMORY_SAMPLES)
+        self.memory = self.memory + (np.stack([now, now * now]) - self.memory) / self._samples
+
+    def differs(self, now: Floats) -> bool:
+        usual, squares = self.memory
+        usual_energy, energy = _cells(usual * usual), _cells(now * now)
+        steady = usual_energy > np.maximum(0.7 * _cells(squares), MIN_TEXTURE**2)
+        telling = steady & (energy > MIN_TEXTURE**2)
+        if not self.learnt or telling.sum() < MIN_CELLS:
+            return False
+        correlation = _cells(usual * now)[telling] / np.sqrt(usual_energy * energy)[telling]
+        return bool(np.mean(correlation > MATCH) < MIN_MATCHING)

@@ -1,0 +1,29 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Protocol(StrEnum):
+    PELCO_D = "pelco-d"
+    PELCO_P = "pelco-p"
+    VISCA = "visca"
+    VISCA_IP = "visca-ip"
+    ONVIF = "onvif"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    seconds: Annotated[float | None, typer.Option(min=1, help="Run for this long once watching.")] = None,
+    ptz: Annotated[Protocol, typer.Option(help="How the zoom camera is steered.")] = Protocol.PELCO_D,
+    output: Annotated[Path, typer.Option(help="Where the room's pictures go.")] = Path("demo-output"),
+) -> None:
+    """Run the real service against a simulated site."""
+    from edge.runtime.signals import stop_on_signal
+    from hw_sim.demo import Demo
+
+    Demo(output, ptz.value, seconds, stop_on_signal()).run()

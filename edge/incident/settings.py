@@ -1,0 +1,45 @@
+"""The [[zone]] and [[mask]] tables."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import Field, StrictFloat, model_validator
+
+from edge.incident.areas import Area, share_covered
+from edge.region import Box
+from edge.section import Section
+
+MAX_AREAS = 64
+MAX_POINTS = 64
+
+
+class AreaSettings(Section):
+    name: str = Field(min_length=1, max_length=100)
+    box: tuple[StrictFloat, ...] | None = None
+    points: tuple[tuple[StrictFloat, StrictFloat], ...] | None = Field(
+        None, min_length=3, max_length=MAX_POINTS
+    )
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if (self.box is None) == (self.points is None):
+            raise ValueError("give either box = [x0, y0, x1, y1] or points = [[x, y], ...]")
+        if self.box is not None and not (len(self.box) == 4 and min(_sides(Box(*self.box))) > 0):
+            raise ValueError("a box is [left, top, right, bottom], such as [0.1, 0.2, 0.4, 0.6]")
+        area = self.area()
+        if not all(0 <= value <= 1 for point in area.points for value in point):
+            raise ValueError("positions are fractions of the picture, from 0 to 1, not pixels or per cent")
+        if min(_sides(area.bounds)) <= 0:
+            raise ValueError("its points enclose nothing")
+        return self
+
+    def area(self) -> Area:
+        return Area.from_box(self.name, Box(*self.box)) if self.box else Area(self.name, self.points or ())
+
+
+def _sides(box: Box) -> tuple[float, float]:
+    return box.width, box.height
+
+
+def masked_share(masks: Sequence[AreaSettings]) -> float:
+    return share_covered(Box(0, 0, 1, 1), [mask.area() for mask in masks])

@@ -1,0 +1,63 @@
+"""The analysis loop: the wide camera's newest frame → detector → desk."""
+
+import math
+import threading
+import time
+from datetime import datetime
+from typing import NamedTuple
+
+from edge.capture.health import PictureHealth
+from edge.capture.live import Camera
+from edge.capture.settings import WideSettings
+from edge.detect.detector import Detector
+from edge.detect.stages import ANALYSIS_HZ
+from edge.errors import FlamewatchError
+from edge.frame import Frame
+from edge.region import Region
+from edge.runtime.desk import Desk
+
+
+class Analysed(NamedTuple):
+    frame: Frame
+    regions: list[Region]
+
+
+class Watcher:
+    def __init__(self, camera: Camera, detector: Detector, desk: Desk, settings: WideSettings) -> None:
+        # These four may be replaced from another thread.
+        self.detector = detector
+        self.settings = settings
+        self.rate = ANALYSIS_HZ
+        self.health = PictureHealth()
+
+        self.latest: Analysed | None = None
+        self.refusal: str | None = None  # why the detector cannot use the camera's pictures
+        self.frames = 0
+        self.dropped = 0
+        self.beat = time.monotonic()
+        self._camera = camera
+        self._desk = desk
+
+    def run(self, stop: threading.Event) -> None:
+        self.detector.reset()  # after a crash, its state may be what crashed
+        t, count = -math.inf, self._camera.frames
+        while not stop.is_set():
+            if frame := self._camera.wait(t, timeout=0.5):
+                t, count, before = frame.t, self._camera.frames, count
+                self.dropped += count - before - 1 if count > before else 0
+                self.step(frame)
+            self.beat = time.monotonic()
+
+    def step(self, frame: Frame) -> None:
+        detector = self.detector
+        detector.rate = self.rate
+        try:
+            regions, self.refusal = detector.observe(frame), None
+        except FlamewatchError as error:
+            self.refusal = str(error)
+            return
+        self._desk.observe(frame, regions, self.health.clear)
+        self.latest = Analysed(frame, regions)
+        self.frames += 1
+        if self.health.due(frame.t):
+            self.health.observe(frame, not self.settings.monochrome_expected(datetime.now().time()))

@@ -1,0 +1,13 @@
+"""The [thermal] table."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from edge.section import Section
+
+
+class ThermalSettings(Section):
+    sensor: Path | None = None  # a file of millidegrees; by default, the hottest CPU sensor
+    hot: float = Field(75.0, ge=40, le=110)  # °C at which shedding starts
+    keep_days: int = Field(30, ge=1, le=366)

@@ -1,0 +1,30 @@
+"""A board in its housing, whose temperature follows its load. It is read like a kernel thermal zone."""
+
+import math
+import threading
+import time
+from pathlib import Path
+
+
+class Board:
+    def __init__(self, sensor: Path, ambient: float = 25.0, rise: float = 30.0, lag: float = 90.0) -> None:
+        """A core that is always busy warms it by `rise` °C, most of the way within `lag` seconds."""
+        self.sensor = sensor
+        self.ambient = ambient
+        self.temperature = ambient + 10
+        self._rise = rise
+        self._lag = lag
+        self.step(0.0, 0.0)
+
+    def step(self, busy_cores: float, seconds: float) -> None:
+        settles_at = self.ambient + 10 + self._rise * busy_cores
+        self.temperature += (settles_at - self.temperature) * (1 - math.exp(-seconds / self._lag))
+        partial = self.sensor.with_suffix(".partial")
+        partial.write_text(f"{round(self.temperature * 1000)}\n", encoding="ascii")
+        partial.replace(self.sensor)
+
+    def follow_this_process(self, stop: threading.Event) -> None:
+        used = time.process_time()
+        while not stop.wait(1.0):
+            before, used = used, time.process_time()
+            self.step(used - before, 1.0)

@@ -1,0 +1,114 @@
+"""A network camera on loopback: rendered pictures as HTTP MJPEG, with the ways real ones fail."""
+
+import base64
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Self, TypeAlias
+
+import cv2
+import numpy as np
+
+from edge.frame import Picture
+
+Spoiler: TypeAlias = Callable[[Picture], Picture]
+
+
+def _covered(picture: Picture) -> Picture:
+    noise = np.random.default_rng().integers(88, 93, (*picture.shape[:2], 1), np.uint8)
+    return noise + np.array([0, 10, 20], np.uint8)
+
+
+def _defocused(picture: Picture) -> Picture:
+    return np.asarray(cv2.GaussianBlur(picture, (0, 0), picture.shape[1] / 100), np.uint8)
+
+
+SPOILERS: dict[str, Spoiler] = {
+    "covered": _covered,
+    "dark": lambda picture: picture // 24,
+    "glare": lambda picture: np.asarray(cv2.convertScaleAbs(picture, alpha=4, beta=120), np.uint8),
+    "defocused": _defocused,
+    "turned": lambda picture: np.roll(picture, np.floor_divide(picture.shape[:2], 6), axis=(0, 1)),
+    "monochrome": lambda picture: np.repeat(picture[..., 1:2], 3, axis=2),
+}
+
+
+class Stream:
+    """`fault` is None, a key of SPOILERS, "frozen", or "stalled": connected, but sending nothing."""
+
+    def __init__(
+        self, render: Callable[[float], Picture], fps: float = 15.0, login: tuple[str, str] | None = None
+    ) -> None:
+        self.render = render
+        self.fps = fps
+        self.login = login
+        self.fault: str | None = None
+        self.requests = 0
+        self.port = 0
+        self._jpeg = b""
+        self._rendering = threading.Lock()
+        self._server: ThreadingHTTPServer | None = None
+        self._unplugged = threading.Event()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/video"
+
+    def start(self) -> None:
+        """After `stop`, it comes back on the same port."""
+        stream = self
+
+        class Handler(BaseHTTPRequestHandler):
+            timeout = 10
+
+            def do_GET(self) -> None:
+                with suppress(OSError):  # viewers leave without notice
+                    stream._serve(self.headers.get("authorization"), self.connection)
+
+        self._unplugged = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
+        self.port = self._server.server_port
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="stream", daemon=True).start()
+
+    def stop(self) -> None:
+        self._unplugged.set()
+        if self._server:
+            self._server.shutdown()
+            self._server.server_close()
+            self._server = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _serve(self, authorization: str | None, viewer: socket.socket) -> None:
+        self.requests += 1
+        if (
+            self.login
+            and authorization != "Basic " + base64.b64encode(":".join(self.login).encode()).decode()
+        ):
+            viewer.sendall(b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="camera"\r\n\r\n')
+            return
+        viewer.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n")
+        unplugged, due = self._unplugged, time.monotonic()
+        while not unplugged.wait(due - time.monotonic()):
+            due = max(due + 1 / self.fps, time.monotonic())
+            if self.fault != "stalled":
+                jpeg = self._shoot()
+                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                viewer.sendall(head.encode() + jpeg + b"\r\n")
+
+    def _shoot(self) -> bytes:
+        with self._rendering:
+            if self.fault != "frozen" or not self._jpeg:
+                picture = self.render(time.monotonic())
+                if spoil := SPOILERS.get(self.fault or ""):
+                    picture = spoil(picture)
+                self._jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+            return self._jpeg
