@@ -1,13 +1,12 @@
 """`corners`: a convolutional network, shown only the places where flame colour comes to an upward point."""
 
-from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from edge.detect.appearance import Appearance
 from edge.detect.methods.classifiers import probability
 from edge.detect.methods.pictures import crop, with_margin, working_picture
 from edge.detect.methods.tips import tipped_regions
+from edge.detect.networks import Appearance
 from edge.detect.stages import Sighting
 from edge.frame import Frame
 from edge.region import Box
@@ -18,15 +17,14 @@ NO_TIP = -4.0  # the log-odds of a region without a tip, which the network is no
 
 
 class Corners:
+    history = Appearance.history
+
     def __init__(self, models: Path) -> None:
         self._network = Appearance(models)
-        self.history = self._network.history
-        self._recent: deque[Frame] = deque(maxlen=self.history)
 
     def find(self, frame: Frame) -> list[Sighting]:
-        self._recent.append(frame)
         return [
-            Sighting(box, probability(self._network.verify(list(self._recent), box) - ALONE_THRESHOLD))
+            Sighting(box, probability(self._network.verify([frame], box) - ALONE_THRESHOLD))
             for box in tipped_regions(working_picture(frame))
         ]
 

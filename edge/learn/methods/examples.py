@@ -1,90 +1,94 @@
 """Labelled features of a clip: of each method's own candidates, and of the forest's tracked regions."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
+from edge.choices import Method
+from edge.detect.detector import Detector
 from edge.detect.methods import dynamics, flow, words
-from edge.detect.methods.pictures import Blob, find_blobs, working_picture
-from edge.frame import Frame, Picture
+from edge.detect.methods.pictures import find_blobs, window_of, working_picture
+from edge.frame import Frame, Picture, resize
 from edge.learn.corpus import Clip
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import HALF_SECOND, FlameLabeller
 from edge.learn.methods.colours import FlameColours
-from edge.learn.regions import Proposal
 from edge.learn.work import Arrays
+from edge.region import Box
 
-FLAME_SHARE = 0.25  # of a blob's pixels
-REGIONS_A_CLIP = 60
-
-
-class _Table:
-    """Columns named by method, as in "flow_features". Each method's rows are its own."""
-
-    def __init__(self) -> None:
-        self._columns: defaultdict[str, list[Any]] = defaultdict(list)
-
-    def add(self, method: str, **row: object) -> None:
-        for name, value in row.items():
-            self._columns[f"{method}_{name}"].append(value)
-
-    def arrays(self) -> Arrays:
-        return {name: np.array(values) for name, values in self._columns.items()}
+BLOB_SHARE, BOX_SHARE = 0.25, 0.08  # the least part of a blob, or of a region's box, that must be flame
+REGIONS_A_LOOK = 3
 
 
-def own_examples(clip: Clip, colours: FlameColours, labeller: FlameLabeller) -> Arrays:
-    flows, flickers, shapes = flow.Scene(), dynamics.Scene(colours.density), words.Scene(colours.thresholds)
-    recent: deque[Frame] = deque(maxlen=HALF_SECOND)
-    table = _Table()
+class Job(NamedTuple):
+    clip: Clip
+    colours: FlameColours
+    forest: Path  # a models folder
+
+
+class _Look(NamedTuple):
+    """What is known of one frame."""
+
+    clip: Clip
+    burning: bool
+    flame: Picture  # 1 on flame, at the working size
+
+    def label(self, box: Box, mask: Picture | None = None) -> bool | None:
+        """Beside a fire, what is not plainly flame may be its glow or a missed tongue, and gets no label."""
+        inside = self.flame[window_of(box, self.flame.shape)]
+        if inside.mean() >= BOX_SHARE if mask is None else inside[mask > 0].mean() >= BLOB_SHARE:
+            return True
+        apart = self.clip.fire_box is not None and not box.shared_area(self.clip.fire_box)
+        return False if apart or not self.burning else None
+
+
+def clip_examples(labeller: FlameLabeller, job: Job) -> Arrays:
+    """Columns named by role and kind, as in "alone_flow_features" and "alone_flow_flame"."""
+    clip, (density, thresholds), models = job
+    flows, flickers, shapes = flow.Scene(), dynamics.Scene(density), words.Scene(thresholds)
+    forest = Detector(Method.FOREST, models=models, loose=True)
+    random = np.random.default_rng(0)
+    recent: deque[Frame] = deque(maxlen=dynamics.HISTORY)
+    columns: defaultdict[str, list[Any]] = defaultdict(list)
+
+    def add(role: str, flame: bool | None, **kinds: object) -> None:
+        if flame is not None:
+            for kind, features in kinds.items():
+                columns[f"{role}_{kind}_features"].append(features)
+                columns[f"{role}_{kind}_flame"].append(flame)
+
     for count, frame in enumerate(analysed_frames(clip), 1):
         recent.append(frame)
-        picture = working_picture(frame)
+        picture, regions = working_picture(frame), forest.observe(frame)
         masks = [scene.see(frame, picture) for scene in (flows, flickers, shapes)]
         if count % HALF_SECOND or clip.unsure(frame.t):
             continue
-        flame = None
-        if clip.burning(frame.t):
-            full_size = labeller.mask(list(recent), clip.fire_box).view(np.uint8)
-            flame = np.asarray(cv2.resize(full_size, (picture.shape[1], picture.shape[0])), np.uint8)
-        moving, coloured, bright = (_labelled(mask, flame, clip) for mask in masks)
-        for blob, label in moving:
-            table.add("flow", flame=label, features=flows.features(blob))
-        for blob, label in coloured:
-            table.add("dynamics", flame=label, features=flickers.features(blob))
-        for blob, label in bright:
-            table.add("words", flame=label, features=words.appearance(frame, blob.box))
-            table.add("shape", flame=label, features=shapes.instability(blob))
-    return table.arrays()
+        past, look = list(recent), _Look(clip, clip.burning(frame.t), np.zeros_like(masks[0]))
+        if look.burning:
+            flame = labeller.mask(past[-HALF_SECOND:], clip.fire_box).view(np.uint8)
+            look.flame[:] = resize(flame, (picture.shape[1], picture.shape[0]))
 
-
-def _labelled(mask: Picture, flame: Picture | None, clip: Clip) -> list[tuple[Blob, bool]]:
-    """Beside a fire, a blob that is not plainly flame may be its glow or a missed tongue, and is left out."""
-    labelled = []
-    for blob in find_blobs(mask):
-        if flame is not None and flame[blob.window][blob.mask > 0].mean() >= FLAME_SHARE:
-            labelled.append((blob, True))
-        elif flame is None or (clip.fire_box and not blob.box.shared_area(clip.fire_box)):
-            labelled.append((blob, False))
-    return labelled
-
-
-def region_examples(clip: Clip, colours: FlameColours, proposals: Sequence[Proposal]) -> Arrays:
-    chosen = np.random.default_rng(0).permutation(len(proposals))[:REGIONS_A_CLIP]
-    waiting = deque(sorted((proposals[index] for index in chosen), key=lambda proposal: proposal.t))
-    recent: deque[Frame] = deque(maxlen=dynamics.HISTORY)
-    table = _Table()
-    for frame in analysed_frames(clip):
-        if not waiting:
-            break
-        recent.append(frame)
-        while waiting and waiting[0].t <= frame.t + 1e-3:
-            proposal, past = waiting.popleft(), list(recent)
-            box, flame = proposal.box, proposal.flame
-            table.add("flow", flame=flame, features=flow.region_features(past, box))
-            table.add("dynamics", flame=flame, features=dynamics.region_features(past, box, colours.density))
-            table.add("words", flame=flame, features=words.appearance(frame, box))
-            table.add("shape", flame=flame, features=words.region_instability(past, box, colours.thresholds))
-    return table.arrays()
+        moving, coloured, bright = map(find_blobs, masks)
+        for blob in moving:
+            add("alone", look.label(blob.box, blob.mask), flow=flows.features(blob))
+        for blob in coloured:
+            add("alone", look.label(blob.box, blob.mask), dynamics=flickers.features(blob))
+        for blob in bright:
+            crop, shape = words.appearance(frame, blob.box), shapes.instability(blob)
+            add("alone", look.label(blob.box, blob.mask), words=crop, shape=shape)
+        labelled = [
+            (region.box, label) for region in regions if (label := look.label(region.box)) is not None
+        ]
+        for index in random.permutation(len(labelled))[:REGIONS_A_LOOK]:
+            box, label = labelled[index]
+            add(
+                "verifier",
+                label,
+                flow=flow.region_features(past, box),
+                dynamics=dynamics.region_features(past, box, density),
+                words=words.appearance(frame, box),
+                shape=words.region_instability(past, box, thresholds),
+            )
+    return {name: np.array(values) for name, values in columns.items()}

@@ -15,30 +15,23 @@ from edge.learn.corpus import Clip, model_folder, training_folds
 from edge.learn.labels import FlameLabeller
 from edge.learn.methods import fitting
 from edge.learn.methods.colours import FlameColours, fit_colours, sample_flame
-from edge.learn.methods.examples import own_examples, region_examples
+from edge.learn.methods.examples import Job, clip_examples
 from edge.learn.methods.fitting import Samples, fit_calibrated
-from edge.learn.regions import Proposal
 from edge.learn.work import Arrays, gather, run_all
 
 ByClip: TypeAlias = Mapping[Clip, Arrays]
 
 SAMPLES = 3000
-WORDS_SAMPLES = 2000  # about half become support vectors, which set the model's size
+WORDS_SAMPLES = 2000  # a third or so become support vectors, which set the model's size
 # Alone, a method tries several blobs in every frame, so few of the wrong ones may pass.
 FALSE_SHARES = {"alone": 0.05, "verifier": None}
 
 fit_dynamics = partial(fitting.fit_svm, standardise=True, gamma=0.5, cost=1.0)
-fit_words = partial(fitting.fit_svm, standardise=False, gamma=0.5, cost=2.0)
+fit_words = partial(fitting.fit_svm, standardise=False, gamma=1.0, cost=0.5)
 
 
-def train_methods(
-    clips: Sequence[Clip],
-    regions: Mapping[Clip, Sequence[Proposal]],
-    out: Path,
-    held_out: Sequence[int | None],
-    work: Path,
-) -> None:
-    """Write flow.npz, dynamics.npz and words.npz for each of `held_out`. It resumes from `work`."""
+def train_methods(clips: Sequence[Clip], out: Path, held_out: Sequence[int | None], work: Path) -> None:
+    """Write flow.npz, dynamics.npz and words.npz beside the forests in `out`. It resumes from `work`."""
     labeller = FlameLabeller()
     burning = [clip for clip in clips if clip.fire]
     pixels = dict(
@@ -49,29 +42,25 @@ def train_methods(
         for fold in {*held_out, *(clip.fold for clip in clips)}
     }
 
-    # Sped-up footage would teach motion wrongly. Each clip is seen through colours fitted without its fold.
+    # Sped-up footage would teach motion wrongly. Each clip is seen by stages fitted without its fold.
     usable = [clip for clip in clips if clip.real_time]
-    own = [(clip, colours[clip.fold], labeller) for clip in usable]
-    tracked = [(clip, colours[clip.fold], regions.get(clip, ())) for clip in usable]
-    examples = {
-        "alone": gather(lambda job: own_examples(*job), own, work / "method-candidates"),
-        "verifier": gather(lambda job: region_examples(*job), tracked, work / "method-regions"),
-    }
-    fits = []
-    for fold in held_out:
-        allowed = {
-            role: _learnable(dict(zip(usable, rows, strict=True)), fold) for role, rows in examples.items()
-        }
-        fits.append(partial(_fit_methods, allowed, colours[fold], model_folder(out, fold)))
-    run_all(fits, "methods")
+    jobs = [Job(clip, colours[clip.fold], model_folder(out, clip.fold)) for clip in usable]
+    examples = dict(
+        zip(usable, gather(partial(clip_examples, labeller), jobs, work / "methods"), strict=True)
+    )
+    fits = [
+        partial(_fit_methods, _learnable(examples, fold), colours[fold], model_folder(out, fold))
+        for fold in held_out
+    ]
+    run_all(fits, "method models")
 
 
 def _learnable(results: ByClip, held_out: int | None) -> ByClip:
     return {clip: rows for clip, rows in results.items() if rows and clip.fold in training_folds(held_out)}
 
 
-def _fit_methods(examples: Mapping[str, ByClip], colours: FlameColours, folder: Path) -> None:
-    codebook = fitting.fit_codebook(pool(examples["alone"], "words").draw(fitting.CODEBOOK_PICTURES).features)
+def _fit_methods(examples: ByClip, colours: FlameColours, folder: Path) -> None:
+    codebook = fitting.fit_codebook(pool(examples, "alone_words").draw(fitting.CODEBOOK_PICTURES).features)
     flow: dict[str, NDArray[Any]] = {}
     dynamics: dict[str, NDArray[Any]] = {"density": colours.density}
     words: dict[str, NDArray[Any]] = {
@@ -81,11 +70,11 @@ def _fit_methods(examples: Mapping[str, ByClip], colours: FlameColours, folder: 
     }
     for role, false_share in FALSE_SHARES.items():
         flows, flickers, shapes = (
-            pool(examples[role], name).draw(SAMPLES) for name in ("flow", "dynamics", "shape")
+            pool(examples, f"{role}_{name}").draw(SAMPLES) for name in ("flow", "dynamics", "shape")
         )
         flow |= pack(role, fit_calibrated(fitting.fit_network, flows, false_share))
         dynamics |= pack(role, fit_calibrated(fit_dynamics, flickers, false_share))
-        crops = pool(examples[role], "words").draw(WORDS_SAMPLES)
+        crops = pool(examples, f"{role}_words").draw(WORDS_SAMPLES)
         encoded = crops._replace(features=np.array([codebook.encode(picture) for picture in crops.features]))
         machine = fit_calibrated(fit_words, encoded, false_share)
         words |= pack(role, machine._replace(support=machine.support.astype(np.float16)))  # half the file
@@ -94,15 +83,17 @@ def _fit_methods(examples: Mapping[str, ByClip], colours: FlameColours, folder: 
         save_arrays(folder / f"{name}.npz", True, **arrays)
 
 
-def pool(examples: ByClip, method: str) -> Samples:
-    """One method's rows from every clip."""
-    having = {clip: rows for clip, rows in examples.items() if f"{method}_flame" in rows}
-    flames = [rows[f"{method}_flame"] for rows in having.values()]
+def pool(examples: ByClip, kind: str) -> Samples:
+    """The rows of one role and kind, from every clip."""
+    having = {clip: rows for clip, rows in examples.items() if f"{kind}_flame" in rows}
+    flames = [rows[f"{kind}_flame"] for rows in having.values()]
     if not any(flame.any() for flame in flames) or all(flame.all() for flame in flames):
-        raise FlamewatchError(f"too little footage to train {method}: it needs both flames and look-alikes")
+        raise FlamewatchError(
+            "too little footage to train on: it must show flames, and things that look like them"
+        )
     _, scenes = np.unique([clip.scene for clip in having], return_inverse=True)
     return Samples(
-        np.concatenate([rows[f"{method}_features"] for rows in having.values()]),
+        np.concatenate([rows[f"{kind}_features"] for rows in having.values()]),
         np.concatenate(flames),
         np.repeat(scenes, [len(flame) for flame in flames]),
     )
