@@ -1,0 +1,48 @@
+"""Getting a request done from the command line: by the running unit if there is one, or else directly."""
+
+import contextlib
+from typing import Any
+
+from edge.capture.live import Camera
+from edge.config import Config
+from edge.errors import FlamewatchError
+from edge.ptz import control
+from edge.ptz.clock import RealClock
+from edge.ptz.errors import LinkError
+from edge.ptz.feed import Mailbox
+from edge.ptz.requests import REQUESTS, Say, perform
+from edge.ptz.rig import Rig
+
+_CAMERA_PATIENCE = 12.0  # seconds
+
+
+def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trace: bool = False) -> Any:
+    if config.ptz is None:
+        raise FlamewatchError("the configuration has no [ptz] table")
+    with contextlib.suppress(control.NoUnit):
+        return control.ask(config.unit.state_dir, name, arguments, say, trace)
+    clock = RealClock()
+    wide, zoom = Mailbox(clock), Mailbox(clock)
+    pictures = REQUESTS[name].needs_pictures and config.zoom is not None
+    rig = Rig(config.ptz, config.mount, config.unit.state_dir, (wide, zoom if pictures else None), clock)
+    rig.load_calibration()
+    if trace:
+        rig.trace = say
+    with contextlib.ExitStack() as stack:
+        stack.callback(rig.head.close)
+        rig.connect()
+        if pictures and config.zoom:
+            cameras = {
+                "wide": stack.enter_context(Camera(config.wide, on_frame=wide.offer)),
+                "zoom": stack.enter_context(Camera(config.zoom, on_frame=zoom.offer)),
+            }
+            for which, camera in cameras.items():
+                if camera.wait(0.0, _CAMERA_PATIENCE) is None:
+                    say(f"The {which} camera gives no picture: {camera.fault or 'it sends nothing'}")
+            rig.mover.pose = rig.mover.read()
+        try:
+            return perform(rig, name, arguments, say)
+        except BaseException:  # Ctrl-C too
+            with contextlib.suppress(LinkError):
+                rig.head.stop()
+            raise

@@ -1,0 +1,1 @@
+"""Learning the map from the wide picture to pan, tilt and zoom."""

@@ -1,0 +1,145 @@
+"""The mapping that best explains points seen in two pictures at once."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.spatial.transform import Rotation
+
+from edge.ptz.geometry import Array, Lens, Mapping, Pose, ZoomLens
+from edge.ptz.matching import Pairs
+
+_NOISE = 0.1  # degrees: the error of a good pair
+_MOST_PAIRS = 60  # from one view
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    """Points of the wide picture, and the same in a zoom picture taken at `pose`."""
+
+    pairs: Pairs
+    pose: Pose
+    approach: tuple[float, float] = (0.0, 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class ZoomStep:
+    """Points of two zoom pictures taken in one direction."""
+
+    pairs: Pairs
+    zooms: tuple[float, float]
+
+
+class Fit(NamedTuple):
+    mapping: Mapping
+    errors: Array  # degrees, for each pair of the overlaps
+
+    @property
+    def error(self) -> float:
+        """What four pairs in five stay under; the rest may be mismatches, or things that moved."""
+        return float(np.quantile(self.errors, 0.8))
+
+
+def first_fit(nominal: Mapping, overlaps: Sequence[Overlap]) -> Fit:
+    """Fit with no idea of which way the head faces, is hung or turns."""
+    wide, zoom, poses, _ = _stacked(overlaps)
+    fits = []
+    for gains, tilt_origin in itertools.product(itertools.product((1.0, -1.0), repeat=2), (0.0, -45.0, 45.0)):
+        guess = replace(nominal, pan_origin=overlaps[0].pose.pan, tilt_origin=tilt_origin, gains=gains)
+        rotation, _ = Rotation.align_vectors(guess.zoom_rays(zoom, poses), guess.lens.rays(wide))
+        pan, tilt, roll = rotation.as_euler("YXZ", degrees=True)
+        fits.append(refine(replace(guess, attitude=(pan, tilt, roll)), overlaps, (), rounds=15))
+        if fits[-1].error < _NOISE:
+            break
+    return refine(min(fits, key=lambda fit: fit.error).mapping, overlaps)
+
+
+def refine(
+    start: Mapping, overlaps: Sequence[Overlap], steps: Sequence[ZoomStep] = (), rounds: int = 60
+) -> Fit:
+    """Whatever the pairs leave open stays near its value in `start`."""
+    start = _with_zooms(start, [zoom for step in steps for zoom in step.zooms])
+    wide, zoom, poses, approaches = _stacked(overlaps)
+    zoomed = [(_thinned(step.pairs), step.zooms) for step in steps]
+    initial, leeway = _numbers(start)
+
+    def gaps(mapping: Mapping) -> Array:
+        behind_slack = poses - np.pad(approaches * mapping.backlash / 2, ((0, 0), (0, 1)))
+        return np.degrees(mapping.wide_rays(wide) - mapping.zoom_rays(zoom, behind_slack))
+
+    def residuals(numbers: Array) -> Array:
+        mapping = _mapping(start, numbers)
+        lens = mapping.zoom_lens
+        parts = [gaps(mapping).ravel() / _NOISE, (numbers - initial) / leeway]
+        for (first, second), (before, after) in zoomed:
+            gap = lens.rays(first, before) - lens.rays(second, after)
+            parts.append(gap[:, :2].ravel() / lens.half_width(after) / 0.003)
+        return np.concatenate(parts)
+
+    best = least_squares(residuals, initial, x_scale=leeway, loss="soft_l1", ftol=1e-5, max_nfev=rounds)
+    mapping = _mapping(start, best.x)
+    errors = np.linalg.norm(gaps(mapping), axis=1)
+    return Fit(replace(mapping, backlash=(max(mapping.backlash[0], 0), max(mapping.backlash[1], 0))), errors)
+
+
+def _thinned(pairs: Pairs) -> Pairs:
+    every = math.ceil(len(pairs.first) / _MOST_PAIRS)
+    return Pairs(pairs.first[::every], pairs.second[::every])
+
+
+def _stacked(overlaps: Sequence[Overlap]) -> tuple[Array, Array, Array, Array]:
+    """For each pair: its wide point, its zoom point, the pose and the approach."""
+    rows = np.array(
+        [
+            (*a, *b, *view.pose, *view.approach)
+            for view in overlaps
+            for a, b in zip(*_thinned(view.pairs), strict=True)
+        ]
+    )
+    return rows[:, 0:2], rows[:, 2:4], rows[:, 4:7], rows[:, 7:9]
+
+
+def _with_zooms(mapping: Mapping, measured: list[float]) -> Mapping:
+    """The same zoom curve, with a knot at each zoom that was measured."""
+    lens = mapping.zoom_lens
+    ends = lens.zooms[0], lens.zooms[-1]
+    zooms = (ends[0], *sorted({z for z in measured if 1.03 * ends[0] < z < ends[1] / 1.03}), ends[1])
+    return replace(mapping, zoom_lens=replace(lens, zooms=zooms, half_widths=tuple(lens.half_width(zooms))))
+
+
+def _numbers(mapping: Mapping) -> tuple[Array, Array]:
+    """What is fitted, and by how much each number may plausibly differ from its starting value."""
+    lens, zoom = mapping.lens, mapping.zoom_lens
+    groups = [
+        ([math.log(lens.focal)], 0.5),
+        (lens.bend, 0.1),
+        (lens.centre, 0.02),
+        (mapping.attitude, 30.0),
+        ([mapping.tilt_origin], 20.0),
+        (mapping.gains, 0.2),
+        (mapping.backlash, 0.3),
+        ([zoom.barrel], 0.1),
+        (zoom.centre, 0.02),
+        ([zoom.roll], 2.0),
+        (np.diff(np.log(zoom.half_widths), prepend=0), 0.4),
+    ]
+    pairs = np.array([(value, leeway) for values, leeway in groups for value in values])
+    return pairs[:, 0], pairs[:, 1]
+
+
+def _mapping(start: Mapping, numbers: Array) -> Mapping:
+    n: list[float] = numbers.tolist()
+    half_widths = tuple(np.exp(np.cumsum(n[17:])).tolist())
+    return Mapping(
+        Lens(math.exp(n[0]), (n[1], n[2]), (n[3], n[4])),
+        ZoomLens(start.zoom_lens.zooms, half_widths, n[13], (n[14], n[15]), n[16]),
+        (n[5], n[6], n[7]),
+        start.pan_origin,
+        tilt_origin=n[8],
+        gains=(n[9], n[10]),
+        backlash=(n[11], n[12]),
+    )

@@ -1,0 +1,139 @@
+"""Finding the zoom picture in the wide one."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edge.frame import Floats, Frame, Picture, resize
+from edge.ptz.geometry import Array, Mapping, Pose, angles, half_width, to_fractions, to_points, turn, unit
+
+LEAST_PAIRS = 12
+_LEAST_LIKENESS = 0.35
+_CLEAR_LEAD = 1.4  # times the likeness of the next best place
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    points: Array
+    descriptors: Floats
+
+    @classmethod
+    def of(cls, frame: Frame, widest: int = 640) -> "Features":
+        width = min(frame.width, widest)
+        size = (width, round(width * frame.height / frame.width))
+        sift = cv2.SIFT.create(nfeatures=3 * width, contrastThreshold=0.015, enable_precise_upscale=True)
+        keypoints, descriptors = sift.detectAndCompute(resize(frame.luma, size), None)
+        pixels = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)
+        return cls(
+            to_points((pixels + 0.5) / size, frame.width / frame.height), np.asarray(descriptors, np.float32)
+        )
+
+
+class Pairs(NamedTuple):
+    """The same things in two pictures."""
+
+    first: Array
+    second: Array
+
+
+def pair_up(first: Features, second: Features) -> Pairs | None:
+    """Works at any roll and over a wide range of scale, but needs a scene with some detail."""
+    if min(len(first.points), len(second.points)) < LEAST_PAIRS:
+        return None
+    nearest = cv2.BFMatcher().knnMatch(second.descriptors, first.descriptors, k=2)
+    found = {a.trainIdx: a.queryIdx for a, b in nearest if a.distance < 0.75 * b.distance}
+    # A spot has one feature for each of its directions, and should count once.
+    both = np.unique(np.hstack([first.points[list(found)], second.points[list(found.values())]]), axis=0)
+    if len(both) < LEAST_PAIRS:
+        return None
+    # The tolerance is loose because lenses bend the pictures. A caption burnt into both is outvoted.
+    warp, agree = cv2.findHomography(both[:, 2:], both[:, :2], cv2.RANSAC, 0.012)
+    if warp is None or agree.sum() < max(LEAST_PAIRS, len(both) / 4):
+        return None
+    both = both[agree.ravel() > 0]
+    return Pairs(both[:, :2], both[:, 2:])
+
+
+def recognise(wide: Frame, zoom: Frame, mapping: Mapping) -> tuple[Pose, Mapping] | None:
+    """The pose that the zoom picture shows, found without a guess, and the mapping with its true roll."""
+    pairs = pair_up(Features.of(wide, 960), Features.of(zoom, 480))
+    if pairs is None:
+        return None
+    rays = mapping.wide_rays(pairs.first)
+    axes = turn(np.eye(3), *angles(rays.mean(axis=0)))
+    local = rays @ axes.T
+    warp, _ = cv2.findHomography(pairs.second, local[:, :2] / local[:, 2:])
+    if warp is None:
+        return None
+    x, y = mapping.zoom_lens.centre
+    centre, beside = unit(np.array([[x, y, 1], [x + 0.1, y, 1]]) @ warp.T @ axes)
+    right, down, ahead = turn(np.eye(3), *angles(centre)) @ beside
+    pose = mapping.towards(centre, mapping.zoom_lens.zoom_for(10 * math.hypot(right, down) / ahead))
+    rolled = replace(mapping.zoom_lens, roll=math.degrees(math.atan2(down, right)))
+    return pose, replace(mapping, zoom_lens=rolled)
+
+
+def align(
+    wide: Frame, zoom: Frame, mapping: Mapping, guess: Pose, reach: float, scales: tuple[float, ...] = (1.0,)
+) -> Pose | None:
+    """The pose that the zoom picture shows, within `reach` degrees of a guess, at one of `scales` of it.
+
+    It slides the picture over the wide one, so it works where a few dozen wide pixels are all there is.
+    """
+    half = float(mapping.zoom_lens.half_width(guess.zoom))
+    native = half * mapping.lens.focal * wide.width  # the zoom picture's width in wide pixels
+    width = int(np.clip(native, 48, 128))
+    margin = half_width(2 * reach) / half + max(scales) - 1
+    aspect = zoom.width / zoom.height
+    columns, rows = (round(width * (side + margin)) for side in (1, 1 / aspect))
+    grid = np.stack(
+        np.meshgrid(*((np.arange(n) + 0.5 - n / 2) * 2 / width for n in (columns, rows))), axis=-1
+    )
+    scene = _redraw(wide, mapping.wide_points(mapping.zoom_rays(grid, guess)), min(width / native, 1))
+
+    def place(scale: float) -> tuple[float, float, Array]:
+        size = (round(width * scale), round(width * scale / aspect))
+        likeness, corner = _best_place(
+            cv2.matchTemplate(scene, _detail(resize(zoom.luma, size)), cv2.TM_CCORR_NORMED)
+        )
+        return likeness, size[0] / width, (corner + np.subtract(size, (columns, rows)) / 2) * 2 / width
+
+    likeness, scale, offset = max(map(place, scales), key=lambda found: found[0])
+    if likeness < _LEAST_LIKENESS:
+        return None
+    centre = mapping.zoom_rays(offset + np.multiply(mapping.zoom_lens.centre, scale), guess)
+    return mapping.towards(centre, mapping.zoom_lens.zoom_for(half * scale))
+
+
+def _redraw(wide: Frame, points: Array, shrink: float) -> Floats:
+    """The wide picture's detail at the given points, and 0 beyond its edges."""
+    size = (round(wide.width * shrink), round(wide.height * shrink))
+    fractions = to_fractions(points, wide.width / wide.height)
+    pixels = (fractions * size - 0.5).astype(np.float32)
+    redrawn = cv2.remap(
+        resize(wide.luma, size), pixels[..., 0], pixels[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
+    inside = ((fractions > 0) & (fractions < 1)).all(axis=-1)
+    return np.asarray(_detail(np.asarray(redrawn, np.uint8)) * inside + 1e-3, np.float32)
+
+
+def _detail(picture: Picture) -> Floats:
+    """Edges with their contrast evened out, so that neither exposure nor a bright flame decides a match."""
+    levels = picture.astype(np.float32)
+    edges = cv2.GaussianBlur(levels, (0, 0), 0.7) - cv2.GaussianBlur(levels, (0, 0), 2.5)
+    return np.asarray(edges / np.sqrt(cv2.GaussianBlur(edges * edges, (0, 0), 3) + 9), np.float32)
+
+
+def _best_place(likeness: cv2.typing.MatLike) -> tuple[float, Array]:
+    """The peak's height, or 0 if another place is nearly as good, and its position to a part of a pixel."""
+    _, best, _, (x, y) = cv2.minMaxLoc(likeness)
+    if not (0 < x < likeness.shape[1] - 1 and 0 < y < likeness.shape[0] - 1):
+        return 0.0, np.zeros(2)
+    before = np.array([likeness[y, x - 1], likeness[y - 1, x]])
+    after = np.array([likeness[y, x + 1], likeness[y + 1, x]])
+    position = (x, y) + (after - before) / np.maximum(2 * (2 * best - before - after), 1e-6)
+    likeness[max(y - 4, 0) : y + 5, max(x - 4, 0) : x + 5] = 0
+    return (best if best > _CLEAR_LEAD * likeness.max() else 0.0), position

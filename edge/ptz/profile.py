@@ -1,0 +1,84 @@
+"""What differs from one head to the next. Profiles are the files in firmware_config/heads."""
+
+import tomllib
+from importlib.resources import files
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from edge.errors import FlamewatchError
+from edge.section import Section
+
+_SHIPPED = Path(str(files("firmware_config"))) / "heads"
+_LARGEST_FILE = 64 * 1024
+
+_Angle = Annotated[float, Field(ge=-360, le=360)]
+_WireValue = Annotated[float, Field(ge=0, le=65535)]
+
+
+class Profile(Section):
+    absolute_moves: bool = True
+    reports_position: bool = True
+    pan_limits: tuple[_Angle, _Angle] | None = None
+    tilt_limits: tuple[_Angle, _Angle] = (-90, 90)
+    reverse_pan: bool = False
+    reverse_tilt: bool = False
+    pan_speed: float = Field(60, ge=1, le=1000)
+    tilt_speed: float = Field(40, ge=1, le=1000)
+    zoom_seconds: float = Field(3, gt=0, le=30)
+    field_of_view: float = Field(60, ge=5, le=130)
+    zoom_table: tuple[tuple[Annotated[float, Field(le=100)], _WireValue], ...] = Field(min_length=2)
+    frame_gap: float = Field(0.06, ge=0, le=1)
+    reply_timeout: float = Field(0.25, gt=0, le=3)
+    special_presets: bool = False
+    pelco_zoom: Literal["position", "magnification"] = "position"
+    visca_counts_per_degree: float = Field(14.4, gt=0, le=2000)
+    visca_pan_nibbles: Literal[4, 5] = 4
+    visca_envelope: bool = True
+    visca_local_port: int = Field(0, ge=0, le=65535)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.zoom_table[0][0] != 1 or any(
+            a[0] >= b[0] or a[1] >= b[1] for a, b in pairwise(self.zoom_table)
+        ):
+            raise ValueError("zoom_table must start at magnification 1, and both its columns must rise")
+        if any(limits[0] >= limits[1] for limits in (self.pan_limits, self.tilt_limits) if limits):
+            raise ValueError("pan_limits and tilt_limits must give the lower limit first")
+        return self
+
+    @property
+    def longest_zoom(self) -> float:
+        return self.zoom_table[-1][0]
+
+
+def load_profile(protocol: str, name: str | None = None) -> Profile:
+    """The protocol's own profile, with the keys of a shipped profile or a .toml file laid over it."""
+    path = Path(name) if name and name.endswith(".toml") else _shipped(name or protocol)
+    try:
+        return Profile.model_validate(_read(_shipped(protocol)) | _read(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = f"{first['loc'][0]}: " if first["loc"] else ""
+        why = "not a key of a head profile" if first["type"] == "extra_forbidden" else first["msg"]
+        raise FlamewatchError(f"{path}: {key}{why.removeprefix('Value error, ')}") from None
+
+
+def _shipped(name: str) -> Path:
+    known = sorted(path.stem for path in _SHIPPED.glob("*.toml"))
+    if name not in known:
+        raise FlamewatchError(f"no head profile is called {name!r}: give a .toml file or {', '.join(known)}")
+    return _SHIPPED / f"{name}.toml"
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise FlamewatchError(f"{path}: a head profile may be at most {_LARGEST_FILE // 1024} kB")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise FlamewatchError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise FlamewatchError(f"{path}: not TOML in UTF-8: {error}") from None

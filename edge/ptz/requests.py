@@ -1,0 +1,166 @@
+"""What a person can ask of the head. Arguments and results are JSON, so a running unit can do it for them."""
+
+import base64
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from edge.errors import FlamewatchError
+from edge.ptz.director import Activity
+from edge.ptz.errors import MoveError, NoAnswer
+from edge.ptz.feed import jpeg
+from edge.ptz.geometry import FILL, Pose, wrap
+from edge.ptz.rig import Rig
+from edge.region import Box
+
+Say = Callable[[str], None]
+_POINT_ZOOM = 4.0
+
+
+def position(rig: Rig, say: Say) -> str:
+    if not rig.profile.reports_position:
+        raise FlamewatchError("by its profile, this head does not report its position")
+    return str(rig.head.position())
+
+
+def move(rig: Rig, say: Say, pan: float | None, tilt: float | None, zoom: float | None) -> str:
+    if not rig.profile.absolute_moves:
+        raise FlamewatchError("by its profile, this head has no absolute moves: use `drive` or `aim`")
+    here = rig.mover.pose = rig.mover.read() or rig.mover.pose
+    if here is None and None in (pan, tilt, zoom):
+        raise FlamewatchError(
+            rig.mover.silence or "this head does not say where it is: give pan, tilt and zoom"
+        )
+    here = here or Pose(0, 0, 1)
+    want = Pose(
+        wrap(here.pan if pan is None else pan), here.tilt if tilt is None else tilt, zoom or here.zoom
+    )
+    if (reachable := rig.mover.reachable(want)).angle_to(want) > 0.01 or reachable.zoom != want.zoom:
+        say(f"The profile's limits allow only {reachable}.")
+    rig.aimer.facing = None
+    confirmed = rig.mover.go(want)
+    if rig.mover.silence:
+        raise NoAnswer(rig.mover.silence)
+    return str(rig.mover.pose) if confirmed else "sent; this head does not say whether it arrived"
+
+
+def drive(rig: Rig, say: Say, pan: float, tilt: float, zoom: float, seconds: float) -> str:
+    rig.aimer.facing = None
+    try:
+        rig.head.drive(pan, tilt, zoom)
+        rig.clock.sleep(seconds)
+    finally:
+        rig.mover.halt()
+    return _whereabouts(rig)
+
+
+def stop(rig: Rig, say: Say) -> str:
+    rig.mover.halt()
+    return _whereabouts(rig)
+
+
+def preset(rig: Rig, say: Say, number: int, store: bool) -> str:
+    rig.head.preset(number, store)
+    return f"sent: {'store' if store else 'go to'} preset {number}"
+
+
+def aim(rig: Rig, say: Say, box: list[float], fill: float = FILL) -> dict[str, Any]:
+    """Frame a box of the wide picture. A box of no size is a point."""
+    want = rig.aimer.framing(Box(*box), fill)
+    *_, shot = rig.aimer.shots(want if Box(*box).area else want._replace(zoom=min(want.zoom, _POINT_ZOOM)))
+    picture = shot.frame and base64.b64encode(jpeg(shot.frame)).decode()
+    return {"pose": str(rig.mover.pose or shot.seen or want), "matched": bool(shot.seen), "picture": picture}
+
+
+def streams(rig: Rig, say: Say, rtsp_port: int | None) -> dict[str, str]:
+    from edge.ptz.heads.onvif import OnvifHead
+
+    if not isinstance(rig.head, OnvifHead):
+        raise FlamewatchError("only an ONVIF camera can be asked for its streams")
+    return rig.head.streams(rtsp_port)
+
+
+def exercise(rig: Rig, say: Say) -> str:
+    """Move each axis, and say what a head that fails can do instead."""
+    home = rig.aimer.mapping.home
+    try:
+        rig.mover.pose = rig.mover.read() or rig.mover.pose
+        if rig.mover.silence:
+            raise NoAnswer(rig.mover.silence)
+        rig.aimer.go(Pose(wrap(home.pan + 10), home.tilt - 5, min(2, rig.profile.longest_zoom)))
+        frame = rig.aimer.go(home)
+    except MoveError as error:
+        if not rig.mover.pose:
+            raise
+        before = rig.mover.pose
+        drive(rig, say, -0.3 if before.pan > 0 else 0.3, 0, 0, 0.5)
+        if rig.mover.pose and abs(rig.mover.pose.minus(before)[0]) > 1:
+            command = "AbsoluteMove" if rig.settings.protocol == "onvif" else "the absolute move command"
+            raise MoveError(
+                f'{error}. It turns when driven, so {command} is unusable: try profile = "steered"'
+            ) from None
+        raise
+    if frame is None and not rig.profile.reports_position:
+        raise FlamewatchError(
+            "the head gives neither its position nor a picture, so nothing shows that it moves"
+        )
+    return "it pans, tilts and zooms"
+
+
+def calibrate(rig: Rig, say: Say) -> float:
+    """Returns the error in degrees."""
+    from edge.ptz.calibration.survey import Survey  # scipy's optimiser is large, and seldom needed
+
+    calibration = Survey(rig, say).run()
+    rig.keep(calibration)
+    return calibration.error
+
+
+def clicking_page(rig: Rig, say: Say) -> str:
+    from edge.ptz.calibration import by_hand
+
+    return by_hand.clicking_page(rig, say)
+
+
+def fit_clicked(rig: Rig, say: Say, clicked: dict[str, Any]) -> float:
+    from edge.ptz.calibration import by_hand
+
+    calibration = by_hand.fit_clicked(by_hand.ClickedPairs.model_validate(clicked), rig.nominal)
+    rig.keep(calibration)
+    return calibration.error
+
+
+def _whereabouts(rig: Rig) -> str:
+    rig.clock.sleep(0.3)
+    rig.mover.pose = rig.mover.read()
+    if rig.mover.silence:
+        raise NoAnswer(rig.mover.silence)
+    return f"stopped at {rig.mover.pose}" if rig.mover.pose else "stop sent"
+
+
+class Request(NamedTuple):
+    work: Callable[..., Any]
+    activity: Activity | None
+    needs_pictures: bool = False
+
+
+REQUESTS = {
+    "position": Request(position, None),
+    "streams": Request(streams, None),
+    "move": Request(move, Activity.OPERATOR),
+    "drive": Request(drive, Activity.OPERATOR),
+    "stop": Request(stop, Activity.OPERATOR),
+    "preset": Request(preset, Activity.OPERATOR),
+    "aim": Request(aim, Activity.OPERATOR, needs_pictures=True),
+    "exercise": Request(exercise, Activity.TESTING, needs_pictures=True),
+    "calibrate": Request(calibrate, Activity.CALIBRATING, needs_pictures=True),
+    "clicking_page": Request(clicking_page, Activity.CALIBRATING, needs_pictures=True),
+    "fit_clicked": Request(fit_clicked, Activity.CALIBRATING),
+}
+
+
+def perform(rig: Rig, name: str, arguments: dict[str, Any], say: Say, trace: Say | None = None) -> Any:
+    quiet, rig.trace = rig.trace, trace or rig.trace
+    try:
+        return REQUESTS[name].work(rig, say, **arguments)
+    finally:
+        rig.trace = quiet

@@ -1,0 +1,97 @@
+"""The zoom camera's thread, and its face towards the rest of the unit. No call here waits for the head."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from edge.errors import FlamewatchError
+from edge.events import ReportTrouble
+from edge.ptz import control
+from edge.ptz.clock import TICK, RealClock
+from edge.ptz.closer import Watcher
+from edge.ptz.director import Activity, Director, Errand
+from edge.ptz.feed import Mailbox
+from edge.ptz.geometry import Lens, Pose
+from edge.ptz.requests import REQUESTS, Say, perform
+from edge.ptz.rig import Rig
+from edge.ptz.settings import MountSettings, PtzSettings
+from edge.ptz.targets import Look, Target
+from edge.region import Box
+
+_MOST_WAITING = 16
+
+
+class ZoomStatus(NamedTuple):
+    state: Activity
+    pose: Pose | None  # None while it moves
+    footprint: list[tuple[float, float]]  # the zoom picture's outline, in fractions of the wide one
+    calibration_error: float | None  # degrees
+
+
+class ZoomWorker:
+    def __init__(
+        self,
+        ptz: PtzSettings,
+        mount: MountSettings,
+        state_dir: Path,
+        make_detector: Callable[[], Watcher],
+        on_look: Callable[[Look], None],
+        report_trouble: ReportTrouble,
+        has_camera: bool = True,
+    ) -> None:
+        clock = RealClock()
+        wide, zoom = Mailbox(clock), Mailbox(clock)
+        self.offer_wide, self.offer_zoom = wide.offer, zoom.offer
+        self._rig = Rig(ptz, mount, state_dir, (wide, zoom if has_camera else None), clock)
+        self._director = Director(self._rig, make_detector, on_look, report_trouble)
+
+    @property
+    def beat(self) -> float:
+        """When it last made progress, on the monotonic clock."""
+        return self._director.beat
+
+    @property
+    def lens(self) -> Lens:
+        return (self._rig.calibration.mapping if self._rig.calibration else self._rig.nominal).lens
+
+    def run(self, stop: threading.Event) -> None:
+        self._director.stopping = stop.is_set
+        self._rig.load_calibration()
+        with control.serving(self._rig.state_dir, self.request), contextlib.closing(self._director):
+            while not stop.is_set():
+                self._director.step()
+                stop.wait(2 * TICK)
+
+    def set_targets(self, targets: Sequence[Target]) -> None:
+        self._director.targets = tuple(targets)
+
+    def status(self) -> ZoomStatus:
+        aimer, calibration = self._rig.aimer, self._rig.calibration
+        pose = aimer.facing or self._rig.mover.pose
+        outline = aimer.mapping.footprint(Box(0, 0, 1, 1), pose, *aimer.aspects).tolist() if pose else []
+        error = calibration.error if calibration else None
+        return ZoomStatus(self._director.activity, pose, [(x, y) for x, y in outline], error)
+
+    def aim(self, box: Box) -> Future[Any]:
+        """For an operator, who then keeps the head until `release` or the timeout."""
+        return self.request("aim", {"box": list(box), "fill": 0.9})
+
+    def release(self) -> None:
+        self._director.operator_until = 0.0
+
+    def calibrate(self, say: Say = lambda line: None) -> Future[float]:
+        """The result is the error in degrees. `say` gets progress, on the worker's thread."""
+        return self.request("calibrate", {}, say)
+
+    def request(
+        self, name: str, arguments: dict[str, Any], say: Say = lambda line: None, trace: Say | None = None
+    ) -> Future[Any]:
+        errand = Errand(lambda rig: perform(rig, name, arguments, say, trace), REQUESTS[name].activity)
+        if len(self._director.errands) >= _MOST_WAITING:
+            errand.done.set_exception(FlamewatchError("too many requests are waiting for the head"))
+        else:
+            self._director.errands.append(errand)
+        return errand.done
