@@ -5,7 +5,6 @@ A lost connection is never revived here: the outbox, not the client's memory, de
 """
 
 import socket
-import ssl
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +17,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from edge.notify.channel import Refused, Unreachable
+from edge.notify.channel import Refused, Unreachable, patience, trusted
 from edge.notify.settings import MqttSettings
 
 KEEPALIVE = 10  # the broker sends the last will after one and a half of these
@@ -40,6 +39,7 @@ class Broker:
         self._lost: str | None = None
         self._answers: dict[int, ReasonCode] = {}
         self._awaited: set[int] = set()
+        self._unconfirmed_bytes = 0
         self._max_packet = float("inf")
 
         client = self._client = Client(
@@ -50,11 +50,10 @@ class Broker:
         )
         address = urlsplit(settings.url)
         if secure := address.scheme == "mqtts":
-            trust = ssl.create_default_context(cafile=settings.ca_file)
-            if settings.cert_file:
-                trust.load_cert_chain(settings.cert_file, settings.key_file, password="")  # never prompt
-            client.tls_set_context(trust)
-        client.username_pw_set(settings.username, settings.password and settings.password.get_secret_value())
+            client.tls_set_context(trusted(settings.ca_file, settings.cert_file, settings.key_file))
+        client.username_pw_set(
+            settings.username, settings.password.get_secret_value() if settings.password else None
+        )
         client.will_set(*will, qos=1, retain=True)
         client.connect_timeout = settings.timeout
         client.on_connect = lambda _client, _user, _flags, code, limits: self._connected(code, limits)
@@ -66,13 +65,11 @@ class Broker:
         client.connect(
             address.hostname or "", address.port or (8883 if secure else 1883), KEEPALIVE, clean_start=True
         )
-        link: Any = client.socket()
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._link = link
-        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
-        self._thread.start()
+        self._link: Any = client.socket()
+        self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        client.loop_start()
         try:
-            self._await(lambda: self._accepted)
+            self._await(lambda: self._accepted, self._timeout)
         except Unreachable:
             self.close()
             raise
@@ -86,6 +83,7 @@ class Broker:
         content = payload.encode() if isinstance(payload, str) else payload
         if len(topic.encode()) + len(content) + _PACKET_OVERHEAD > self._max_packet:
             raise Refused(f"the broker takes at most {self._max_packet} bytes")
+        self._unconfirmed_bytes += len(content)
         self._awaited.add(self._client.publish(topic, content, qos=1, retain=retain).mid)
 
     def tell(self, topic: str, payload: str) -> None:
@@ -99,35 +97,36 @@ class Broker:
             self._awaited.add(mid)
 
     def confirm(self) -> None:
-        awaited, self._awaited = self._awaited, set()
-        self._await(lambda: awaited <= self._answers.keys())
-        for code in [self._answers.pop(mid) for mid in awaited]:
-            if code.is_failure:
+        awaited, timeout = self._awaited, patience(self._timeout, self._unconfirmed_bytes)
+        self._awaited, self._unconfirmed_bytes = set(), 0
+        try:
+            self._await(lambda: awaited <= self._answers.keys(), timeout)
+        finally:  # a broker may hang up after a refusal, and the refusal says more
+            with self._changed:
+                answers, self._answers = self._answers, {}
+            for code in (answers[mid] for mid in awaited & answers.keys() if answers[mid].is_failure):
                 raise (Refused if code.value in _BLAMES_THE_MESSAGE else Unreachable)(
                     f"the broker says: {code}"
                 )
 
     def close(self) -> None:
-        self._client.disconnect()
-        self._thread.join(0.5)
-        with suppress(OSError):
-            self._link.shutdown(socket.SHUT_RDWR)  # frees the thread from a broker that reads nothing
-
-    def _await(self, done: Callable[[], bool]) -> None:
+        client = self._client
+        client.disconnect()
         with self._changed:
-            if not self._changed.wait_for(lambda: done() or self._lost, self._timeout):
-                self._lost = f"no answer from the broker in {self._timeout:g} s"
+            self._changed.wait_for(lambda: self._lost, 0.5)
+        with suppress(OSError):
+            self._link.shutdown(socket.SHUT_RDWR)  # frees paho's thread from a broker that reads nothing
+        client.loop_stop()
+        # paho closes its sockets only when it is collected, which these references back to us would delay.
+        client.on_connect = client.on_disconnect = client.on_publish = None
+        client.on_subscribe = client.on_message = None
+
+    def _await(self, done: Callable[[], bool], timeout: float) -> None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: done() or self._lost, timeout):
+                self._lost = "no answer from the broker"
             if not done():
                 raise Unreachable(str(self._lost))
-
-    def _run(self) -> None:
-        try:
-            self._client.loop_forever()
-        except Exception as error:  # paho raises on a reason code that it does not expect
-            self._end(f"the broker's answer was not understood: {error}")
-        finally:
-            self._end("the broker closed the connection")
-            self._link.close()
 
     def _connected(self, code: ReasonCode, limits: Properties | None) -> None:
         if code.is_failure:

@@ -28,10 +28,7 @@ def to_cap(event: Event, pictures: Mapping[str, bytes]) -> bytes:
     data, sender = event.data, quote(event.unit, safe="")
     follows = [f"{sender},{id},{_time(datetime.fromisoformat(time))}" for id, time in data.get("follows", ())]
     closes = event.type is EventType.RESET or (event.type is EventType.GONE and not data["alarmed"])
-    if event.type is EventType.ALARM or not follows:
-        kind = "Alert"
-    else:
-        kind = "Cancel" if closes else "Update"
+    kind = "Alert" if event.type is EventType.ALARM or not follows else "Cancel" if closes else "Update"
     graded = EventType.SUSPECT if event.type is EventType.UPDATE and not data["alarmed"] else event.type
     category, urgency, severity, certainty = _GRADES.get(graded, ("Other", "Unknown", "Minor", "Unknown"))
 

@@ -1,10 +1,14 @@
 """What every channel does, and what it may ask of the unit."""
 
+import ssl
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any, Protocol
 
 from edge.events import Command, Event, timestamp
 from edge.store.incident import Incident
+
+_SLOW_LINK = 32_000  # bytes a second
 
 
 class Unreachable(Exception):
@@ -50,6 +54,25 @@ def envelope(event: Event, **extras: Any) -> dict[str, Any]:
     """An event as JSON, for the webhook and MQTT alike."""
     data = {**event.data, "id": event.id, "unit": event.unit, "incident": event.incident, **extras}
     return {"type": event.type.value, "timestamp": timestamp(event.time), "data": data}
+
+
+def trusted(
+    ca_file: Path | None, cert_file: Path | None = None, key_file: Path | None = None
+) -> ssl.SSLContext:
+    """TLS that trusts the given authority, or else the system's."""
+    try:
+        context = ssl.create_default_context(cafile=ca_file)
+        if cert_file:
+            context.load_cert_chain(cert_file, key_file, password="")  # never prompt for one
+    except OSError as error:
+        files = ", ".join(str(file) for file in (ca_file, cert_file, key_file) if file)
+        raise Unreachable(f"cannot use {files}: {error.strerror}") from None
+    return context
+
+
+def patience(timeout: float, size: int) -> float:
+    """Seconds to wait for an answer to so many bytes, which may be crossing a poor mobile link."""
+    return timeout + size / _SLOW_LINK
 
 
 def pictures_of(event: Event) -> dict[str, bytes]:

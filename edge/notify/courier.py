@@ -105,10 +105,10 @@ class Courier:
         while job := self._next_job():
             job()
             with self._changed:
-                trouble = self._outbox.trouble(now := time.monotonic())
+                trouble = self._outbox.trouble(time.monotonic())
                 # A failure too young to be a trouble is no proof that an earlier run's trouble is over.
                 known = trouble or not self._outbox.failing
-            if known and (trouble or reported is not None) and now < self._deadline:
+            if known and trouble != reported and self._deadline == math.inf:
                 self._report(f"notify.{self.name}", trouble and f"The channel {self.name} {trouble}")
                 reported = trouble
         self.channel.close()
@@ -133,7 +133,7 @@ class Courier:
                 if self._deadline < math.inf:
                     break
                 repeats = (due for due, _ in self._repeats.values())
-                wake = min(self._heartbeat_due, self._outbox.next_try(), *repeats)
+                wake = min(self._heartbeat_due, self._outbox.next_try(now), *repeats)
                 self._changed.wait(min(wake - now, threading.TIMEOUT_MAX))
         return None
 

@@ -97,7 +97,9 @@ class Dc09(Channel):
                         raise Unreachable("the receiver closed the connection: check the account and the key")
                     answer += chunk
         except TimeoutError:
-            raise Unreachable(f"no answer in {timeout:g} s") from None
+            raise Unreachable(
+                f"no answer in {timeout:g} s: check the link, the account and the key"
+            ) from None
         try:
             return wire.decode(answer[: answer.find(b"\r") + 1], self._settings.key)
         except ValueError as error:

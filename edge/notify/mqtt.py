@@ -89,7 +89,7 @@ class Mqtt(Channel):
         try:
             if message.retain:
                 raise FlamewatchError("a retained command is never obeyed")
-            command, incident_id = parse_command(message.payload, default_by="mqtt")
+            command, incident_id = parse_command(bytes(message.payload), default_by="mqtt")
             reply = {"action": command.action, "incident": command.incident}
             self._unit.command(command, incident_id)
             reply["accepted"] = True

@@ -22,7 +22,8 @@ from edge.region import Box
 from edge.store.clips import Clips
 from edge.store.evidence import folder_of
 from edge.store.incident import Incident
-from edge.store.keeper import Keeper, Unfinished
+from edge.store.keeper import Keeper
+from edge.store.ledger import Unfinished
 from edge.store.pictures import WIDE_WIDTH, ZOOM_WIDTH, Pictures, Source, jpeg
 from edge.store.settings import EvidenceSettings
 
@@ -65,8 +66,11 @@ class Notifier:
         self._hand_on(left.waiting, self._couriers)
 
     def start(self) -> None:
-        for part in (*self._couriers.values(), self._keeper, self._clips, self._control):
-            part.start()
+        for courier in self._couriers.values():
+            courier.start()
+        self._keeper.start()
+        self._clips.start()
+        self._control.start()
         self._report_having_no_channel()
 
     def publish(self, event: Event, wide: Frame | None = None, zoom: Frame | None = None) -> None:

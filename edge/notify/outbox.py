@@ -1,6 +1,6 @@
 """One channel's queue: what to send next, and when. Pure; times are monotonic seconds.
 
-Events form lanes, one for each incident and one for everything else, and a lane never changes its order.
+Events form lanes, one for each incident and one for everything else, and a lane keeps its order.
 Lanes of open alarms go first. The rest goes in the order it happened.
 """
 
@@ -16,9 +16,10 @@ LONGEST_RETRY_AFTER = 60.0
 TROUBLE_AFTER = 10.0  # seconds of failure; a shorter hiccup is nobody's business
 _STRIKES_TO_STRIP = 2
 _STRIKES_TO_PARK = 4
+_STRIKES_TO_OVERTAKE = 10
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Parcel:
     event: Event
     order: int
@@ -82,15 +83,14 @@ class Outbox:
     def oldest(self, now: float) -> Parcel | None:
         if now < self._paused_until:
             return None
-        parcels = self._parcels.values()
-        return next((each for each in parcels if self._lane_of(each)[0].parked_until <= now), None)
+        heads = (self._lane_of(parcel)[0] for parcel in self._parcels.values())
+        return next((head for head in heads if head.parked_until <= now), None)
 
-    def next_try(self) -> float:
-        """When `oldest` will next have something, given that it has nothing now."""
-        parked = min((self._parcels[id].parked_until for id in self._stuck), default=0.0)
-        if len(self._lanes) > len(self._stuck):
-            parked = 0.0
-        return max(self._paused_until, parked) if self._parcels else float("inf")
+    def next_try(self, now: float) -> float:
+        """When to ask again, given that nothing is ready now."""
+        if self._parcels and now < self._paused_until:
+            return self._paused_until
+        return min((lane[0].parked_until for lane in self._lanes.values()), default=float("inf"))
 
     def delivered(self, parcel: Parcel, now: float) -> None:
         self._remove(parcel)
@@ -106,16 +106,20 @@ class Outbox:
         if parcel.strikes >= _STRIKES_TO_PARK:  # it is this event that fails, so let the other lanes pass
             parcel.parked_until = now + longest
             self._stuck[parcel.event.id] = reason
-        else:
+            if parcel.strikes >= _STRIKES_TO_OVERTAKE:
+                self._let_alarm_pass(parcel)
+        elif not ((other := self.urgent(now)) and not other.failures):  # an alarm came meanwhile
             self._pause = min(max(2 * self._pause, FIRST_RETRY), longest)
-        newer_alarm = any(
-            alarm > parcel.order and not self._lanes[lane][0].failures
-            for lane, alarm in self._alarms.items()
-            if lane in self._lanes and self._lanes[lane][0].order <= alarm
-        )
-        if not newer_alarm and parcel.strikes < _STRIKES_TO_PARK:
             self._paused_until = now + max(self._pause, min(retry_after, LONGEST_RETRY_AFTER))
         self.unreachable(now, reason)
+
+    def _let_alarm_pass(self, stuck: Parcel) -> None:
+        """The one breach of order: better than an alarm that waits for ever."""
+        lane = self._lane_of(stuck)
+        alarms = (parcel for parcel in lane if parcel.event.type is EventType.ALARM and not parcel.failures)
+        if alarm := next(alarms, None):
+            lane.remove(alarm)
+            lane.appendleft(alarm)
 
     def refused(self, parcel: Parcel, now: float, reason: str) -> bool:
         """Whether the event is now set aside. The first refusal only strips it."""

@@ -39,8 +39,10 @@ class People(Channel):
         self._service = service_for(settings.url)
 
     def wants(self, event: Event) -> bool:
-        """Those who were not told of a suspect are not told what became of it."""
         events = self._settings.events
+        if event.type is EventType.UPDATE and event.data.get("picture_number") != 1:
+            return False  # a phone rings for the first zoom picture, and not for each after it
+        # Those who were not told of a suspect are not told what became of it.
         return event.type in events and (event.data.get("alarmed", True) or EventType.SUSPECT in events)
 
     def send(self, event: Event, bare: bool) -> None:

@@ -16,6 +16,7 @@ class _Story:
     incident: Incident
     events: list[Event] = field(default_factory=list)
     alerts: list[list[str]] = field(default_factory=list)  # the id and time of each suspect and alarm
+    pictures: int = 0  # updates with one, since the last of those
 
 
 class Situation:
@@ -36,20 +37,22 @@ class Situation:
 
         number = event.incident
         story = self._open.get(number) or self._closed.pop(number, None) or _Story(Incident.opened_by(event))
-        context = {
+        context: dict[str, Any] = {
             "incident_id": story.incident.id,
             "alarmed": bool(story.incident.alarmed) or event.type is EventType.ALARM,
             "follows": story.alerts,
             "summary": summary(event, story.incident.data),
         }
+        if event.type is EventType.UPDATE and event.pictures:
+            context["picture_number"] = story.pictures = story.pictures + 1
         event = replace(event, data={**event.data, **context})
         story.incident = story.incident.after(event)
         story.events.append(event)
         if event.type in (EventType.SUSPECT, EventType.ALARM):
+            story.pictures = 0
             story.alerts = [*story.alerts, [event.id, timestamp(event.time)]][-_ALERTS_REMEMBERED:]
         if story.incident.closed:
             self._open.pop(number, None)
-            story.events.clear()
             self._closed[number] = story
             if len(self._closed) > _CLOSED_REMEMBERED:
                 del self._closed[next(iter(self._closed))]
@@ -65,7 +68,8 @@ class Situation:
 
     def events(self) -> list[Event]:
         """Enough to build this situation again."""
-        return [*self._troubles.values(), *(event for story in self._open.values() for event in story.events)]
+        stories = (*self._closed.values(), *self._open.values())
+        return [*self._troubles.values(), *(event for story in stories for event in story.events)]
 
     def unacknowledged_alarms(self) -> list[Event]:
         return [

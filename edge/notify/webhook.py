@@ -4,7 +4,6 @@ import base64
 import hmac
 import json
 import logging
-import ssl
 import time
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ import httpx
 
 from edge.events import Event
 from edge.notify.cap import to_cap
-from edge.notify.channel import Channel, Refused, Unreachable, envelope, pictures_of
+from edge.notify.channel import Channel, Refused, Unreachable, envelope, patience, pictures_of, trusted
 from edge.notify.settings import WebhookSettings, signing_key
 
 for _library in ("httpx", "httpcore"):  # they log each URL, which may hold a token
@@ -58,14 +57,13 @@ class Webhook(Channel):
     def _post(self, body: bytes, headers: dict[str, str]) -> httpx.Response:
         settings = self._settings
         if self._client is None:
-            # The system's certificates, where installers put a site's own authority.
-            trust = ssl.create_default_context(cafile=settings.ca_file)
             self._client = httpx.Client(
-                verify=trust, timeout=settings.timeout, trust_env=False, headers={"user-agent": "flamewatch"}
+                verify=trusted(settings.ca_file), trust_env=False, headers={"user-agent": "flamewatch"}
             )
         url = settings.url.get_secret_value()
+        timeout = httpx.Timeout(patience(settings.timeout, len(body)), connect=settings.timeout)
         try:
-            with self._client.stream("POST", url, content=body, headers=headers) as response:
+            with self._client.stream("POST", url, content=body, headers=headers, timeout=timeout) as response:
                 # Only the status counts. A short body is read to keep the connection; an endless one is not.
                 with suppress(httpx.HTTPError):
                     for count, _ in enumerate(response.iter_raw()):
@@ -73,7 +71,7 @@ class Webhook(Channel):
                             break
                 return response
         except httpx.TimeoutException:
-            raise Unreachable(f"no answer in {settings.timeout:g} s") from None
+            raise Unreachable("no answer in time") from None
         except httpx.HTTPError as error:
             raise Unreachable(
                 str(error) if isinstance(error, httpx.NetworkError) else "no valid answer"

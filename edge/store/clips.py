@@ -17,6 +17,8 @@ import av
 from av.container import OutputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
+from av.video.reformatter import ColorRange
+from av.video.stream import VideoStream
 
 from edge.events import Event, ReportTrouble
 from edge.store.settings import EvidenceSettings
@@ -33,7 +35,7 @@ _SLACK = 5.0  # seconds of tape beyond one clip, for when the thread is late
 def to_mp4(pieces: Sequence[Piece]) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", format="mp4") as container:
-        if template := pieces[0].source.template:
+        if template := _template_for_copying(pieces):
             stream = container.add_stream_from_template(template, opaque=True)
             for packet in _packets(pieces):
                 packet.stream = stream
@@ -41,6 +43,12 @@ def to_mp4(pieces: Sequence[Piece]) -> bytes:
         else:
             _encode(pieces, container)
     return file.getvalue()
+
+
+def _template_for_copying(pieces: Sequence[Piece]) -> VideoStream | None:
+    source = pieces[0].source
+    order_unknown = source.reorders and not any(piece.stamped for piece in pieces)
+    return None if order_unknown else source.template
 
 
 def _packets(pieces: Sequence[Piece]) -> Iterator["av.Packet[Any]"]:
@@ -73,12 +81,13 @@ def _encode(pieces: Sequence[Piece], container: OutputContainer) -> None:
     stream = container.add_stream("libx264", options={"preset": "ultrafast", "crf": "26", "threads": "1"})
     stream.width, stream.height = coding.width // shrink // 2 * 2, coding.height // shrink // 2 * 2
     stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
-    due = 0
-    for frame in _frames(pieces):
-        if frame.pts is not None and frame.pts >= due:
-            due = frame.pts + round(_ENCODED_INTERVAL / _TICK)
-            small = frame.reformat(stream.width, stream.height, "yuv420p")
-            small.time_base, small.pict_type = _TICK, 0  # the encoder chooses its own keyframes
+    times, due = sorted(piece.show_at for piece in pieces), 0.0
+    for at, frame in zip(times, _frames(pieces), strict=False):  # a decoder gives frames in showing order
+        if at >= due:
+            due = at + _ENCODED_INTERVAL
+            small = frame.reformat(stream.width, stream.height, "yuv420p", dst_color_range=ColorRange.MPEG)
+            small.time_base, small.pts = _TICK, round((at - times[0]) / _TICK)
+            small.pict_type = 0  # the encoder chooses its own keyframes
             container.mux(stream.encode(small))
     container.mux(stream.encode(None))
 
@@ -131,7 +140,7 @@ class Clips:
             start, end = moment - self._settings.clip_before, moment + self._settings.clip_after
             pieces = self._tape.cut(start, moment, end)
             # The fire may cut the power, so what led up to it is saved at once where that is cheap.
-            if pieces and (final or pieces[0].source.plays_as_it_is):
+            if pieces and (final or _template_for_copying(pieces)):
                 try:
                     self._save(alarm, to_mp4(pieces))
                     self._report("store.clip", None)

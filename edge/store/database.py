@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -53,14 +54,27 @@ def connect(path: Path, *, create: bool) -> sqlite3.Connection:
 
 def is_damage(error: Exception) -> bool:
     """Whether the file's content is at fault, rather than the disk under it."""
-    if isinstance(error, sqlite3.Error):
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF  # none for undecodable text
-        return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-    return isinstance(error, ValueError | KeyError | TypeError)  # a row that no longer parses
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF  # none for an unreadable row
+    damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last: a lost table
+    return type(error) in (sqlite3.DatabaseError, sqlite3.OperationalError) and code in damage
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError) as error:
+        raise sqlite3.DatabaseError("a row is damaged") from error
 
 
 def read_event(id: str, type: str, time: str, unit: str, incident: int | None, data: str) -> Event:
-    return Event(id, EventType(type), datetime.fromisoformat(time), unit, incident, json.loads(data))
+    with _parsing():
+        return Event(id, EventType(type), datetime.fromisoformat(time), unit, incident, json.loads(data))
+
+
+def read_incident(stored: str) -> Incident:
+    with _parsing():
+        return Incident.from_json(json.loads(stored))
 
 
 class Database:
@@ -78,7 +92,7 @@ class Database:
         if not execute(insert, (*row, event.incident_id, data)).rowcount:
             return False
         for channel in channels:
-            execute("INSERT INTO outbox VALUES (?, ?, NULL)", (event.id, channel))
+            execute("REPLACE INTO outbox VALUES (?, ?, NULL)", (event.id, channel))
         trouble = (event.unit, event.data.get("key"))
         if event.incident_id:
             self._advance_incident(event)
@@ -90,10 +104,10 @@ class Database:
 
     def _advance_incident(self, event: Event) -> None:
         query = "SELECT seq, json FROM incidents WHERE id = ?"
-        seq, stored = self.connection.execute(query, (event.incident_id,)).fetchone() or (None, None)
-        incident = (Incident.from_json(json.loads(stored)) if seq else Incident.opened_by(event)).after(event)
+        seq, stored = self.connection.execute(query, (event.incident_id,)).fetchone() or (None, "")
+        incident = (read_incident(stored) if seq else Incident.opened_by(event)).after(event)
         searchable = (incident.unit, incident.data.get("zone"), incident.acknowledged_by, incident.reset_by)
-        words = "\n".join(str(text) for text in (*searchable, *incident.data.get("reasons", ())) if text)
+        words = "\n".join(str(text) for text in (*searchable, *(incident.data.get("reasons") or ())) if text)
         self.connection.execute(
             "REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (seq, incident.id, incident.unit, incident.number, timestamp(incident.opened),

@@ -1,6 +1,5 @@
 """Reading the store, safely beside the unit that writes it."""
 
-import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any, Self
 from edge.errors import FlamewatchError
 from edge.events import Event, timestamp
 from edge.store import evidence
-from edge.store.database import EVENT_COLUMNS, FILE_NAME, connect, read_event
+from edge.store.database import EVENT_COLUMNS, FILE_NAME, connect, read_event, read_incident
 from edge.store.incident import Incident
 
 _PAGE = 500  # rows read under one lock, so that a long export never holds up the unit
@@ -30,7 +29,9 @@ class Query:
     older_than: str | None = None  # an incident's id, to go on from the end of a page
 
     def conditions(self) -> tuple[list[str], list[Any]]:
-        tests = [("instr(words, ?)", word) for word in self.words.casefold().split()[:20]]
+        tests: list[tuple[str, Any]] = [
+            ("instr(words, ?)", word) for word in self.words.casefold().split()[:20]
+        ]
         optional = [
             ("unit = ?", self.unit),
             ("opened >= ?", self.since and timestamp(self.since)),
@@ -88,7 +89,7 @@ class History:
         last = 2**63 - 1
         with self._reading():
             while rows := self._rows(select, (last, *values)):
-                yield from (Incident.from_json(json.loads(stored)) for _, stored in rows)
+                yield from (read_incident(stored) for _, stored in rows)
                 last = rows[-1][0]
 
     def incident(self, name: int | str) -> Incident:
@@ -98,7 +99,7 @@ class History:
             for (stored,) in self._rows(
                 f"SELECT json FROM incidents WHERE {column} = ? ORDER BY seq DESC", (name,)
             ):
-                return Incident.from_json(json.loads(stored))
+                return read_incident(stored)
         raise FlamewatchError(f"there is no incident {name}")
 
     def entries(self, incident: Incident) -> list[Entry]:
@@ -120,7 +121,7 @@ class History:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError, ValueError, KeyError) as error:
+        except (sqlite3.Error, OSError) as error:
             raise FlamewatchError(
                 f"cannot read {self._path}: {getattr(error, 'strerror', None) or error}"
             ) from None

@@ -9,7 +9,9 @@ from typing import Any
 from edge.events import Event, EventType, timestamp
 
 # Keys that describe one message rather than the fire.
-_ABOUT_THE_EVENT = frozenset({"alarmed", "by", "false_alarm", "follows", "incident_id", "summary"})
+_ABOUT_THE_EVENT = frozenset(
+    {"alarmed", "by", "false_alarm", "follows", "incident_id", "picture_number", "summary"}
+)
 
 
 class State(StrEnum):
@@ -87,7 +89,7 @@ class Incident:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Incident":
-        times = {
+        times: dict[str, Any] = {
             key: fields[key] and datetime.fromisoformat(fields[key])
             for key in ("opened", "alarmed", "closed")
         }

@@ -28,14 +28,10 @@ class Source:
 
     def __init__(self, coding: Coding, stream: VideoStream) -> None:
         self.coding = coding
+        self.reorders = stream.codec_context.has_b_frames
         self._holder = av.open(io.BytesIO(), "w", format="nut")
-        self.template = (
-            self._holder.add_stream_from_template(stream, opaque=True) if self.plays_as_it_is else None
-        )
-
-    @property
-    def plays_as_it_is(self) -> bool:
-        return self.coding.codec == "h264" and self.coding.pixels in ("yuv420p", "yuvj420p")
+        playable = coding.codec == "h264" and coding.pixels in ("yuv420p", "yuvj420p")
+        self.template = self._holder.add_stream_from_template(stream, opaque=True) if playable else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +39,7 @@ class Piece:
     source: Source
     content: bytes
     keyframe: bool
+    stamped: bool  # by the camera
     arrived: float
     decode_at: float  # on a clock that rises through reconnections and timestamp jumps
     show_at: float
@@ -68,7 +65,9 @@ class Tape:
             return
         decode_at, show_at = self._retime(packet, now)
         keyframe = packet.is_keyframe or coding.codec in _THINNED
-        piece = self._last = Piece(source, bytes(packet), keyframe, now, decode_at, show_at)
+        piece = self._last = Piece(
+            source, bytes(packet), keyframe, packet.pts is not None, now, decode_at, show_at
+        )
         with self._lock:
             groups = self._groups
             if keyframe:

@@ -1,0 +1,61 @@
+from contextlib import ExitStack
+
+import pytest
+
+from hw_sim.receiver import Receiver
+from tests.notify.rig import MOSQUITTO, Mosquitto, Rig, Subscriber
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def room(cleanup):
+    return cleanup.enter_context(Receiver())
+
+
+@pytest.fixture
+def unit(tmp_path, cleanup):
+    def start(*channels, state_dir=tmp_path / "state", **options):
+        rig = Rig(state_dir, *channels, **options)
+        cleanup.callback(rig.notifier.stop, 0.5)
+        return rig
+
+    return start
+
+
+@pytest.fixture
+def mosquitto(tmp_path, cleanup):
+    if not MOSQUITTO:
+        pytest.skip("needs mosquitto")
+
+    def start(*lines):
+        broker = Mosquitto(tmp_path, *lines)
+        broker.start()
+        cleanup.callback(broker.stop)
+        return broker
+
+    return start
+
+
+@pytest.fixture
+def subscribe(cleanup):
+    def start(broker, name="room"):
+        subscriber = Subscriber(broker, name)
+        cleanup.callback(subscriber.stop)
+        return subscriber
+
+    return start
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Troubles and retries come in a fraction of their usual seconds."""
+    monkeypatch.setattr("edge.notify.outbox.TROUBLE_AFTER", 0.2)
+    monkeypatch.setattr("edge.notify.outbox.LONGEST_RETRY", 0.1)
+    monkeypatch.setattr("edge.notify.outbox.LONGEST_ALARM_RETRY", 0.1)
+    monkeypatch.setattr("edge.notify.courier.HEARTBEAT_RETRY", 0.1)
+    monkeypatch.setattr("edge.store.keeper.RETRY_SECONDS", 0.1)

@@ -1,0 +1,132 @@
+import random
+import threading
+from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
+
+import pytest
+from pysiaalarm import CommunicationsProtocol, SIAAccount, SIAClient
+
+from edge.notify import dc09_wire as wire
+from edge.notify.settings import Dc09Settings
+from edge.notify.trial import send_test_alarm
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, until
+
+NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
+KEY = "0123456789ABCDEF"
+ACK = b'\nDBE70014"ACK"0001R0L0#1234[]\r'
+
+
+@pytest.fixture
+def centre(cleanup):
+    def start(key=None, transport="tcp"):
+        heard = []
+        protocol = CommunicationsProtocol[transport.upper()]
+        server = SIAClient("127.0.0.1", 0, [SIAAccount("1234", key)], heard.append, protocol).sia_server
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        cleanup.callback(server.server_close)
+        cleanup.callback(server.shutdown)
+        return f"{transport}://127.0.0.1:{server.server_address[1]}", heard
+
+    return start
+
+
+def codes(heard):
+    return [event.code for event in heard if event.message_type.value != "NULL"]
+
+
+def test_frames_equal_the_published_vectors():
+    def encode(token, sequence, data, **options):
+        return wire.encode(token, sequence, "R0L0#1234", data, "", NOON, **options)[1:-1].decode()
+
+    stamp = "_12:00:00,01-15-2026"
+    assert (
+        encode("SIA-DCS", 1, "#1234|Nri1/FA001") == '19C6003C"SIA-DCS"0001R0L0#1234[#1234|Nri1/FA001]' + stamp
+    )
+    assert (
+        encode("ADM-CID", 2, "#1234|1117 01 001")
+        == '8AC9003D"ADM-CID"0002R0L0#1234[#1234|1117 01 001]' + stamp
+    )
+    assert encode("NULL", 0, "") == '751D0029"NULL"0000R0L0#1234[]' + stamp
+    assert encode("SIA-DCS", 1, "#1234|Nri1/FA001", key=KEY.encode(), filler="P") == (
+        'AB710098"*SIA-DCS"0001R0L0#1234[95B069A83F7E02B5628FDB3FC8A5C634D2F7B4ACCC67C23DFFA3469A63CF8236'
+        "85054D5B357922AB4712D22371E14AC0F1390C86F4582436FBD0EEF0FC0EB64A"
+    )
+    assert wire.decode(ACK, None) == wire.Reply("ACK", 1, "1234", False, None)
+    nak = wire.decode(b'\nA9C10025"NAK"0000R0L0A0[]_08:42:28,01-02-2027\r', None)
+    assert (nak.kind, nak.time) == ("NAK", datetime(2027, 1, 2, 8, 42, 28, tzinfo=UTC))
+
+
+def test_a_damaged_reply_is_never_read_as_another():
+    chance, true = random.Random(1), wire.decode(ACK, None)
+    for _ in range(3000):
+        damaged = bytearray(ACK)
+        damaged[chance.randrange(len(ACK))] = chance.randrange(256)
+        try:
+            reply = wire.decode(bytes(damaged[: chance.choice([None, chance.randrange(len(ACK))])]), None)
+        except ValueError:
+            continue
+        assert reply == true
+
+
+@pytest.mark.parametrize("format", ["sia", "contact-id"])
+@pytest.mark.parametrize(("transport", "key"), [("tcp", None), ("tcp", KEY), ("udp", KEY * 2)])
+def test_an_independent_receiver_hears_a_whole_incident(unit, centre, format, transport, key):
+    url, heard = centre(key, transport)
+    rig = unit(Dc09Settings(url=url, account="1234", format=format, key_text=key, zone=7), name=AWKWARD_UNIT)
+    rig.publish("fire.suspect", 1)
+    rig.publish("fire.reset", 1)
+    alarm = rig.alarm(2, zone=AWKWARD_ZONE)
+    rig.publish("fire.reset", 2)
+    rig.trouble("camera", "It is dark")
+    rig.trouble("camera", None)
+    rig.drain()
+    assert rig.notifier.test()[0].arrived
+    until(lambda: len(heard) == 6)
+    events = [event for event in heard if event.message_type.value != "NULL"]
+    if format == "sia":
+        assert {(event.code, event.message) for event in events} == {
+            (code, "007") for code in ("FA", "FH", "FT", "FJ", "FX")
+        }
+    else:
+        assert {(event.event_qualifier + event.event_type, event.ri) for event in events} == {
+            (code, "007") for code in ("1110", "3110", "1373", "3373", "1604")
+        }
+    text = unquote(next(event.x_data for event in events if alarm.id in event.x_data))
+    assert 'Süd "A" [1]/#+ <b>& 北門' in text and "]_{0}%s" in text and "نفق" in text
+
+
+def test_the_zone_is_restored_only_when_the_last_fire_is_reset(unit, centre):
+    url, heard = centre()
+    rig = unit(Dc09Settings(url=url, account="1234"))
+    rig.alarm(1)
+    rig.alarm(2)
+    rig.publish("fire.reset", 1)
+    rig.drain()
+    until(lambda: len(codes(heard)) >= 2)
+    assert codes(heard) == ["FA", "FA"]
+    rig.publish("fire.reset", 2)
+    until(lambda: codes(heard) == ["FA", "FA", "FH"])
+
+
+def test_a_unit_with_a_wrong_clock_takes_the_receivers(centre, tmp_path, monkeypatch):
+    class Slow(datetime):
+        @classmethod
+        def now(cls, tz):
+            return datetime.now(tz) - timedelta(days=400)
+
+    monkeypatch.setattr("edge.notify.dc09.datetime", Slow)
+    url, _ = centre(KEY)
+    assert send_test_alarm(
+        "north", tmp_path, [Dc09Settings(url=url, account="1234", key_hex=KEY.encode().hex())]
+    )[0].arrived
+
+
+def test_a_wrong_account_or_key_is_never_counted_as_delivery(centre, tmp_path):
+    url, heard = centre(KEY)
+    wrong = [
+        Dc09Settings(url=url, account="9999", timeout=0.5),
+        Dc09Settings(url=url, account="1234", key_text=KEY[::-1], timeout=0.5),
+    ]
+    for outcome in send_test_alarm("north", tmp_path, wrong):
+        assert not outcome.arrived and "account and the key" in outcome.detail
+    assert not heard

@@ -1,0 +1,160 @@
+import json
+import shutil
+import signal
+import socket
+import subprocess
+
+import jinja2
+import psutil
+import pytest
+
+from edge.events import Action, Command
+from edge.notify.settings import MqttSettings
+from edge.notify.trial import send_test_alarm
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, until
+
+COMMANDS = "flamewatch/north/command"
+
+
+def online(room):
+    until(lambda: room.on("/availability")[-1:] == [b"online"])
+
+
+def test_events_pictures_and_retained_state_arrive_under_one_topic_level(unit, mosquitto, subscribe):
+    room = subscribe(broker := mosquitto())
+    rig = unit(MqttSettings(url=broker.url), name=AWKWARD_UNIT)
+    alarm = rig.alarm(zone=AWKWARD_ZONE)
+    assert until(lambda: room.on(f"/picture/wide/{alarm.id}"))[0].startswith(b"\xff\xd8")
+    data = room.json("/event")[0]["data"]
+    assert (data["unit"], data["zone"], data["pictures"]) == (AWKWARD_UNIT, AWKWARD_ZONE, ["wide"])
+    until(lambda: [state for state in room.json("/state") if state["data"]["state"] == "fire"])
+    rig.notifier.stop(30)
+
+    late = subscribe(broker, "late")
+    until(lambda: len(late.messages) >= 2)
+    assert sorted(message.topic.split("/")[2] for message in late.messages) == ["availability", "state"]
+    assert late.on("/availability") == [b"offline"]
+    assert late.json("/state")[0]["data"]["incidents"][0]["data"]["zone"] == AWKWARD_ZONE
+
+
+def test_a_cut_connection_brings_the_last_will_and_then_a_new_connection(unit, mosquitto, subscribe):
+    room = subscribe(broker := mosquitto())
+    rig = unit(MqttSettings(url=broker.url, heartbeat=0.1))
+    online(room)
+    rig.notifier._couriers["mqtt"].channel._broker._link.shutdown(socket.SHUT_RDWR)
+    until(lambda: room.on("/availability") == [b"online", b"offline", b"online"])
+
+
+def test_commands_name_one_open_incident_and_are_never_retained(unit, mosquitto, subscribe):
+    room = subscribe(broker := mosquitto())
+    reset = json.dumps({"action": "reset", "incident": 1})
+    room.client.publish(COMMANDS, reset, qos=1, retain=True).wait_for_publish(30)
+    rig = unit(MqttSettings(url=broker.url))
+    rig.alarm(1)
+    rig.alarm(2)
+    online(room)
+    room.client.publish(COMMANDS, reset, qos=1, retain=True)
+    bad = [
+        '{"action": "reset"}',
+        '{"action": "reset", "incident": true}',
+        '{"action": "reset", "incident": "all"}',
+        '{"action": "reset", "incident": 3}',
+        '{"action": "reset", "incident": 1, "incident_id": "of-an-older-fire"}',
+        '{"action": "reset", "incident": 1, "by": "\\ud800"}',
+        "[" * 4000,
+        " " * 5000 + reset,
+        b"\xff",
+    ]
+    for payload in [*bad, '{"action": "acknowledge", "incident": 2, "by": "Ada"}']:
+        room.client.publish(COMMANDS, payload, qos=1)
+    until(lambda: len(room.on("/reply")) == len(bad) + 3)
+    assert [reply["accepted"] for reply in room.json("/reply")] == [False] * (len(bad) + 2) + [True]
+    assert rig.commands == [Command(Action.ACKNOWLEDGE, 2, "Ada")]
+
+
+def test_home_assistant_sees_the_fire_and_its_button_names_the_incident(unit, mosquitto, subscribe):
+    room = subscribe(broker := mosquitto())
+    rig = unit(MqttSettings(url=broker.url, home_assistant=True))
+
+    def reading(entity):
+        config = room.json(f"/{entity}/config")[-1]
+        state = room.json(config["state_topic"])[-1]
+        return jinja2.Template(config["value_template"]).render(value_json=state)
+
+    until(lambda: room.on("/reset/config"))
+    assert (reading("fire"), reading("trouble")) == ("OFF", "OFF")
+    rig.alarm(4)
+    until(lambda: len(room.on("/reset/config")) == 2)
+    assert reading("fire") == "ON"
+    button = room.json("/reset/config")[-1]
+    room.client.publish(button["command_topic"], button["payload_press"])
+    until(lambda: reading("fire") == "OFF")
+    assert rig.commands == [Command(Action.RESET, 4, "Home Assistant")]
+
+
+@pytest.mark.parametrize("limit", ["max_packet_size 5000", "message_size_limit 5000"])
+def test_a_picture_beyond_the_brokers_limit_blocks_nothing(unit, mosquitto, subscribe, impatient, limit):
+    room = subscribe(broker := mosquitto("allow_anonymous true", limit))
+    rig = unit(MqttSettings(url=broker.url, timeout=0.2))
+    alarm = rig.alarm(wide=frame(noise=60))
+    rig.publish("fire.gone", 1)
+    until(lambda: "fire.gone" in [event["type"] for event in room.json("/event")])
+    assert room.json("/event")[0]["data"]["id"] == alarm.id
+
+
+def test_an_event_that_the_brokers_rules_discard_is_not_counted_as_sent(unit, mosquitto, tmp_path, impatient):
+    (tmp_path / "acl").write_text("topic read #\ntopic write flamewatch/+/availability\n")
+    rig = unit(MqttSettings(url=mosquitto("allow_anonymous true", f"acl_file {tmp_path}/acl").url))
+    rig.alarm()
+    assert "Not authorized" in until(lambda: rig.troubles.get("notify.mqtt"))
+    assert rig.notifier.backlog()["mqtt"] == 2
+
+
+def test_a_frozen_broker_is_a_trouble_and_leaks_no_descriptors(unit, mosquitto, subscribe, impatient):
+    room = subscribe(broker := mosquitto())
+    rig = unit(MqttSettings(url=broker.url, timeout=0.05))
+    online(room)
+    before = psutil.Process().num_fds()
+    broker.process.send_signal(signal.SIGSTOP)
+    try:
+        alarm = rig.alarm(wide=None)
+        until(lambda: rig.notifier._couriers["mqtt"]._outbox._parcels[alarm.id].failures > 8)
+        assert "no answer" in rig.troubles["notify.mqtt"]
+        assert psutil.Process().num_fds() <= before + 6
+    finally:
+        broker.process.send_signal(signal.SIGCONT)
+    until(lambda: alarm.id in [event["data"]["id"] for event in room.json("/event")])
+
+
+def test_tls_with_a_client_certificate_and_a_password(mosquitto, tmp_path):
+    if not (shutil.which("openssl") and shutil.which("mosquitto_passwd")):
+        pytest.skip("needs openssl and mosquitto_passwd")
+    for name in ("broker", "unit"):
+        request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+        request += f" -addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
+        subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "logins", "north", "p@ss:/#"], check=True)
+    files = {
+        "certfile": "broker.pem",
+        "keyfile": "broker.key",
+        "cafile": "unit.pem",
+        "password_file": "logins",
+    }
+    broker = mosquitto(
+        "require_certificate true", *(f"{key} {tmp_path / name}" for key, name in files.items())
+    )
+    good = {
+        "url": broker.url.replace("mqtt", "mqtts"),
+        "ca_file": tmp_path / "broker.pem",
+        "cert_file": tmp_path / "unit.pem",
+        "key_file": tmp_path / "unit.key",
+        "username": "north",
+        "password": "p@ss:/#",
+    }
+    changes = [{}, {"ca_file": None}, {"password": "wr0ng"}, {"cert_file": None, "key_file": None}]
+    changes.append({"ca_file": tmp_path / "absent.pem"})
+    outcomes = send_test_alarm("north", tmp_path, [MqttSettings(**good | change) for change in changes])
+    assert [outcome.arrived for outcome in outcomes] == [True, False, False, False, False]
+    assert "certificate verify failed" in outcomes[1].detail
+    assert "Not authorized" in outcomes[2].detail and "wr0ng" not in outcomes[2].detail
+    assert "absent.pem" in outcomes[4].detail

@@ -1,0 +1,85 @@
+import email
+import email.policy
+import logging
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from edge.notify.settings import AppriseSettings
+from edge.notify.trial import send_test_alarm
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, free_port, until
+
+
+@pytest.fixture
+def mailbox(cleanup, monkeypatch):
+    monkeypatch.setattr("apprise.URLBase.throttle", lambda *_, **__: None)
+    letters = []
+
+    class Handler:
+        async def handle_DATA(self, server, session, envelope):
+            assert envelope.rcpt_tos == ["guard@example.com"]
+            letters.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    server = Controller(Handler(), "127.0.0.1", free_port(), server_hostname="localhost", ready_timeout=30)
+    server.start()
+    cleanup.callback(server.stop)
+    return f"mailto://127.0.0.1:{server.port}?from=unit@example.com&to=guard@example.com", letters
+
+
+def test_an_alarm_arrives_by_email_as_text_with_its_picture(unit, mailbox):
+    url, letters = mailbox
+    rig = unit(AppriseSettings(url=url), name=AWKWARD_UNIT)
+    rig.publish("fire.suspect", 1)
+    rig.publish("fire.gone", 1)
+    rig.alarm(2, zone=AWKWARD_ZONE, bearing=41.6, reasons=["<img src=x>"])
+    rig.drain()
+    (letter,) = letters
+    assert letter["subject"].startswith('FIRE at Süd "A" [1]/#+ <b>& 北門') and "نفق" in letter["subject"]
+    assert letter["bcc"] is None
+    assert letter.get_body(["html"]) is None or "<img" not in letter.get_body(["html"]).get_content()
+    text = " ".join(letter.get_body(["plain"]).get_content().split())
+    assert "Bearing: 42°" in text and "<img src=x>" in text
+    assert next(letter.iter_attachments()).get_content().startswith(b"\xff\xd8")
+
+
+def test_only_an_alarms_first_zoom_picture_is_sent(unit, mailbox):
+    url, letters = mailbox
+    rig = unit(AppriseSettings(url=url))
+    for _ in range(2):
+        rig.alarm()
+        for zoom in (None, frame(), frame()):
+            rig.publish("fire.update", 1, zoom=zoom)
+    rig.drain()
+    assert [next(letter.iter_attachments()).get_filename() for letter in letters] == [
+        "wide.jpg",
+        "zoom.jpg",
+    ] * 2
+
+
+def test_an_alarm_is_repeated_across_a_restart_until_it_is_acknowledged(unit, mailbox):
+    url, letters = mailbox
+
+    def repeats(incident):
+        again = [letter for letter in letters if letter["subject"].startswith("Still not acknowledged")]
+        return sum(f"lane {incident}" in letter["subject"] for letter in again)
+
+    rig = unit(AppriseSettings(url=url))
+    rig.alarm(1, zone="lane 1")
+    rig.alarm(2, zone="lane 2")
+    rig.notifier.stop(30)
+    rig = unit(AppriseSettings(url=url, repeat_minutes=0.003))
+    until(lambda: repeats(1) >= 2)
+    rig.publish("fire.acknowledged", 1, by="Ada")
+    until(lambda: any("acknowledged by Ada" in letter["subject"] for letter in letters))
+    first, second = repeats(1), repeats(2)
+    until(lambda: repeats(2) >= second + 3)
+    assert repeats(1) == first
+
+
+def test_a_failure_names_the_service_and_not_its_login(tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    settings = AppriseSettings(url=f"json://user:s3cret@127.0.0.1:{free_port()}/t0ken")
+    (outcome,) = send_test_alarm("north", tmp_path, [settings])
+    assert not outcome.arrived and "JSON" in outcome.detail
+    assert "s3cret" not in caplog.text + outcome.detail and "t0ken" not in caplog.text + outcome.detail
