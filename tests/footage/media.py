@@ -5,7 +5,10 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from edge import Box
+
 ORANGE = (20, 120, 240)
+FLAME_BOX = Box(0.6, 0.4, 0.75, 0.8)
 
 
 def card(index=0, size=(96, 64)):

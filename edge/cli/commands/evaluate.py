@@ -80,7 +80,9 @@ def evaluate(
         and (moving or clip.fixed)
         and any(fnmatch(clip.name, glob) for glob in only or ["*"])
     ]
-    pictures = [still for still in read_stills(corpus) if still.fold in folds] if corpus and stills else []
+    pictures = (
+        [still for still in read_stills(corpus) if still.source_fold in folds] if corpus and stills else []
+    )
     if not clips and not pictures:
         raise FlamewatchError("no clip is left to score; check --only and --fold")
 

@@ -58,7 +58,7 @@ def compressed(frames: Iterable[Frame], quality: Mapping[str, str] = HEAVY_COMPR
 
 def to_av(frame: Frame) -> av.VideoFrame:
     packed = np.concatenate([plane.ravel() for plane in (frame.luma, *frame.chroma)])
-    return av.VideoFrame.from_ndarray(packed.reshape(-1, frame.width), "yuv420p")
+    return av.VideoFrame.from_numpy_buffer(packed.reshape(-1, frame.width), "yuv420p")
 
 
 def noisy(frames: Iterable[Frame]) -> Iterator[Frame]:

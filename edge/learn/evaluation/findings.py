@@ -41,13 +41,15 @@ def gather(results: Sequence[Result], stills: Sequence[StillResult], cross_fit: 
             | {name: _share(value) if isinstance(value, Share) else value for name, value in figures.items()}
             | {"clips": [_clip(member) for member in members]}
         )
-    parts = sorted({part(result.still.fold) for result in stills})
+    parts = sorted({part(result.still.source_fold) for result in stills})
     return {
         "format": FORMAT,
         "cross_fit": cross_fit,
         "rows": rows,
         "stills": [
-            row for name in parts for row in _stills(name, [r for r in stills if part(r.still.fold) == name])
+            row
+            for name in parts
+            for row in _stills(name, [r for r in stills if part(r.still.source_fold) == name])
         ],
     }
 

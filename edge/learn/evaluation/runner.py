@@ -86,7 +86,8 @@ class Runner:
 
     def run_stills(self, stills: Sequence[Still]) -> list[StillResult]:
         folds = (
-            [still for still in stills if still.fold == fold] for fold in {still.fold for still in stills}
+            [still for still in stills if still.source_fold == fold]
+            for fold in {still.source_fold for still in stills}
         )
         batches = [
             fold[at : at + _STILLS_A_JOB] for fold in folds for at in range(0, len(fold), _STILLS_A_JOB)
@@ -133,7 +134,7 @@ class Runner:
         ]
 
     def _judge(self, stills: Sequence[Still]) -> list[StillResult]:
-        detector = self._detector(Variant(Method.FUSED), stills[0].fold)
+        detector = self._detector(Variant(Method.FUSED), stills[0].source_fold)
         return [
             StillResult(still, any(region.fire for region in detector.judge_still(read_still(still.path))))
             for still in stills

@@ -11,7 +11,7 @@ import numpy as np
 
 from edge.capture.video import read_video
 from edge.errors import FlamewatchError
-from edge.frame import Frame, Picture
+from edge.frame import Frame, Picture, resize
 from edge.learn.composite import Cutout, cut_flame
 from edge.learn.corpus import Clip
 from edge.learn.evaluation.distortions import DISTORTIONS, Distortion, compressed
@@ -29,6 +29,7 @@ LAMP_HERTZ = (0.5, 10, 2, 5, 1, 7, 3)
 BEACON_HERTZ = (2, 1, 3, 1.5)
 SMALL_WIDTHS = (0.01, 0.003)
 CAMERA_1080P = {"b": "4M"}
+_BRIGHTEST_BACKDROP = 150
 _PATCH_PIXELS = 16  # a detector's box is whole patches, so it reaches this far past a tiny flame
 
 
@@ -119,7 +120,7 @@ class Stage:
 
     def trials(self, stress: Stress) -> Iterator[Staged]:
         backdrop, name = self.backdrops[0], self.cutout.name
-        x, y, size = np.random.default_rng(self.number).uniform((0.3, 0.4, 0.7), (0.7, 0.7, 1.4)).tolist()
+        x, y, size = self._place()
         if stress is Stress.IGNITION:
             yield Staged(
                 stress, backdrop, name, flame=PastedFlame(self.cutout, x, y, 0.06 * size, IGNITION_S)
@@ -130,11 +131,20 @@ class Stage:
                 flame = PastedFlame(self.cutout, x / 3, y / 3, width)
                 yield Staged(f"{width:.1%} wide in 1080p", backdrop, name, flame=flame, tiles=tiles)
         else:
-            detail, decoy = self._decoy(stress, x, y, size)
-            beside = (x, 0.25) if stress is Stress.PICTURE else (x + math.copysign(0.22, 0.5 - x), y)
+            detail, decoy = self._decoy(stress, x + math.copysign(0.22, 0.5 - x), y, size)
             yield Staged(stress, backdrop, detail, decoy)
-            flame = PastedFlame(self.cutout, *beside, 0.06)
+            flame = PastedFlame(self.cutout, x, y, 0.06)
             yield Staged(f"{stress} and fire", backdrop, f"{detail} and {name}", decoy, flame)
+
+    def _place(self) -> list[float]:
+        """A random x, y and size, but not on white, where a pasted flame could not be seen at all."""
+        luma = resize(next(read_video(self.backdrops[0].path)).luma, (16, 16))
+        places = (
+            np.random.default_rng(self.number).uniform((0.15, 0.2, 0.7), (0.85, 0.5, 1.4), (20, 3)).tolist()
+        )
+        return min(
+            places, key=lambda place: max(luma[int(16 * place[1]), int(16 * place[0])], _BRIGHTEST_BACKDROP)
+        )
 
     def _decoy(self, stress: Stress, x: float, y: float, size: float) -> tuple[str, Prop]:
         if stress is Stress.PICTURE:
@@ -142,7 +152,7 @@ class Stage:
             kind, bgra = (
                 ("frozen", self.cutout.at(1)) if self.number % 2 else ("photo of", _photograph(self.fire))
             )
-            return f"{kind} {self.cutout.name}", CarriedPicture(bgra, 0.75, 0.17 * size, 0.15 / size**2)
+            return f"{kind} {self.cutout.name}", CarriedPicture(bgra, 0.8, 0.17 * size, 0.15 / size**2)
         light, rates = (ChoppedLamp, LAMP_HERTZ) if stress is Stress.LAMP else (Beacon, BEACON_HERTZ)
         hertz = rates[self.number % len(rates)]
         return f"{hertz} Hz", light(hertz, x, y, 0.14 * size)
