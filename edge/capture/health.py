@@ -10,7 +10,7 @@ import numpy as np
 from edge.capture.view import View, edges
 from edge.frame import Floats, Frame, Picture, resize
 
-SAMPLE_S = 1.0
+SAMPLE_S = 2.0
 RAISE_AFTER_S = 20.0  # longer than a lorry takes to pass, or a slow camera to send a key frame
 CLEAR_AFTER_S = 3.0
 WIDTH = 320
@@ -81,14 +81,14 @@ def _steepest_edges(grey: Floats) -> Floats:
     return np.asarray(slopes.reshape(TILES, rows, TILES, columns).max(axis=(1, 3)), np.float32)
 
 
-def _grey(frame: Frame) -> Floats:
+def grey_levels(frame: Frame) -> Floats:
     size = (WIDTH, max(round(WIDTH * frame.height / frame.width), TILES))
     gain, _, _, _ = frame.colours.matrix()[0]
     black = 0 if frame.colours.full_range else 16
     return np.asarray(np.maximum(resize(frame.luma, size).astype(np.float32) - black, 0) * gain, np.float32)
 
 
-def _colourless(frame: Frame) -> bool:
+def colourless(frame: Frame) -> bool:
     """Stricter than the detector, which also takes its monochrome path on a drab scene in colour."""
     step = max(frame.width // WIDTH, 1)
     spreads = (np.ptp(np.quantile(plane[::step, ::step], [0.001, 0.999])) for plane in frame.chroma)
@@ -148,17 +148,17 @@ class PictureHealth:
 
     def observe(self, frame: Frame, colour_expected: bool = True) -> None:
         elapsed, self._t = min(frame.t - self._t, 2 * SAMPLE_S), frame.t
-        fault = self._judge(_grey(frame))
+        fault = self._judge(grey_levels(frame))
         # One latch for all, so that a picture wavering between two faults is still reported, and once.
         if fault and not self._spoilt.on:
             self._spoilt_by = fault
         spoilt = self._spoilt.update(fault is not None, elapsed)
         frozen = self._stillness.frozen(frame)
-        colourless = self._colourless.update(colour_expected and _colourless(frame), elapsed)
+        no_colour = self._colourless.update(colour_expected and colourless(frame), elapsed)
         if spoilt or frozen:
             self.faults = {self._spoilt_by if spoilt else Fault.FROZEN}
         else:
-            self.faults = {Fault.MONOCHROME} if colourless else set()
+            self.faults = {Fault.MONOCHROME} if no_colour else set()
         self.clear = not (fault or spoilt or frozen)
 
     def _judge(self, grey: Floats) -> Fault | None:

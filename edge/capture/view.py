@@ -12,8 +12,8 @@ from edge.frame import Floats
 VIEW_FILE = "view.npz"
 SIZE = (128, 72)
 CELL = 8
-MEMORY_SAMPLES = 120
-LEARNT_AFTER_SAMPLES = 8
+MEMORY_SAMPLES = 60
+LEARNT_AFTER_SAMPLES = 5
 MIN_TEXTURE = 0.02  # root mean square of a cell's local contrast
 MATCH = 0.5  # correlation at which a cell shows the same thing
 MIN_CELLS = 20  # of 144; with fewer to go by, as when the lights are off, it cannot be told
@@ -63,3 +63,11 @@ class View:
             return False
         correlation = _cells(usual * now)[telling] / np.sqrt(usual_energy * energy)[telling]
         return bool(np.mean(correlation > MATCH) < MIN_MATCHING)
+
+
+def forget_view(state_dir: Path) -> None:
+    """A running unit notices, and learns what it now sees."""
+    try:
+        (state_dir / VIEW_FILE).unlink(missing_ok=True)
+    except OSError as error:
+        raise FlamewatchError(f"{state_dir / VIEW_FILE}: {error.strerror}") from None

@@ -13,7 +13,7 @@ from edge.events import ReportTrouble
 from edge.runtime.inspector import Inspector
 from edge.runtime.watcher import Watcher
 from edge.thermal import log as thermal_log
-from edge.thermal.governor import RATES_HZ, Governor
+from edge.thermal.governor import Governor
 from edge.thermal.sensors import Reading, read_board
 
 READ_S = 2.0
@@ -77,7 +77,7 @@ class Housekeeper:
         hot = None
         if self._governor.step:
             hot = (
-                f"The board is at {temperature:.0f} °C, so analysis is slowed from {RATES_HZ[0]:g} to {rate:g} "
+                f"The board is at {temperature:.0f} °C, so analysis is slowed to {rate:g} "
                 "frames a second: shade or cool the housing"
             )
         self._report("thermal.hot", hot)

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge.cli.options import ConfigOption
+from edge.errors import FlamewatchError
+
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(check)
+
+
+def check(
+    config: ConfigOption = Path("unit.toml"),
+    test_alarm: Annotated[
+        bool, typer.Option("--test-alarm", help="Send a marked test through each channel.")
+    ] = False,
+    settings_only: Annotated[
+        bool, typer.Option("--settings-only", help="Print the settings as understood, and try nothing.")
+    ] = False,
+    accept_view: Annotated[
+        bool, typer.Option("--accept-view", help="The wide camera was turned on purpose: learn its new view.")
+    ] = False,
+) -> None:
+    """Try the settings, cameras, head, channels and board, and say what to do about each failure."""
+    from edge.config import load_config
+
+    settings = load_config(config)
+    if settings_only:
+        typer.echo(settings.model_dump_json(indent=2, exclude_none=True))
+        return
+    _say("settings", "ok", f"{config}, for the unit {settings.unit.name!r}")
+
+    from edge.capture.view import forget_view
+    from edge.checklist import Grade, run_checklist
+
+    if accept_view:
+        forget_view(settings.unit.state_dir)
+        _say("view", "note", "learning it afresh. Check that zones, masks and the calibration still fit")
+    failed = []
+    for finding in run_checklist(settings, test_alarm):
+        _say(*finding)
+        if finding.grade is Grade.FAIL:
+            failed.append(finding.name)
+    if failed:
+        raise FlamewatchError(f"not ready: {', '.join(failed)}")
+
+
+def _say(name: str, grade: str, text: str) -> None:
+    typer.echo(f"{typer.style(f'{grade:4}', fg=_COLOURS[grade])}  {name:16} {text}")
