@@ -8,7 +8,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import cast
 from urllib.parse import urlsplit
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -65,7 +65,7 @@ class Broker:
         client.connect(
             address.hostname or "", address.port or (8883 if secure else 1883), KEEPALIVE, clean_start=True
         )
-        self._link: Any = client.socket()
+        self._link = cast(socket.socket, client.socket())
         self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.loop_start()
         try:
@@ -116,10 +116,9 @@ class Broker:
             self._changed.wait_for(lambda: self._lost, 0.5)
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_RDWR)  # frees paho's thread from a broker that reads nothing
-        client.loop_stop()
-        # paho closes its sockets only when it is collected, which these references back to us would delay.
-        client.on_connect = client.on_disconnect = client.on_publish = None
-        client.on_subscribe = client.on_message = None
+        with suppress(AttributeError):  # paho's thread may forget itself just as it is joined
+            client.loop_stop()
+        client.reinitialise()  # closes the sockets that paho would leave to the garbage collector
 
     def _await(self, done: Callable[[], bool], timeout: float) -> None:
         with self._changed:

@@ -13,6 +13,7 @@ from edge.notify.wording import details
 
 logging.getLogger("apprise").disabled = True  # its messages quote the URL, which is the login
 
+_MARKUP = frozenset("<>&*[]`@~\\")
 _TONES = {
     EventType.ALARM: NotifyType.FAILURE,
     EventType.SUSPECT: NotifyType.WARNING,
@@ -56,13 +57,15 @@ class People(Channel):
         attachments = AppriseAttachment()
         for name, picture in pictures.items():
             attachments.add(AttachMemory(content=picture, name=f"{name}.jpg", mimetype="image/jpeg"))
-        title = event.data["summary"]
+        title, lines = event.data["summary"], [*details(event), f"Event: {event.id}"]
+        if _MARKUP.intersection(title):  # Apprise escapes a body for each service, but not a title
+            title, lines = "".join(" " if each in _MARKUP else each for each in title), [title, *lines]
         if "repeat" in event.data:
             title = f"Still not acknowledged: {title}"
         return bool(
             Apprise(self._service).notify(
                 title=title,
-                body="\n".join([*details(event), f"Event: {event.id}"]),
+                body="\n".join(lines),
                 body_format=NotifyFormat.TEXT,  # so that names are escaped for a service that takes markup
                 notify_type=_TONES.get(event.type, NotifyType.INFO),
                 attach=attachments or None,

@@ -56,11 +56,12 @@ class Ledger:
     def resume(self) -> Unfinished:
         """What the last run left. Of a damaged file, whatever can still be read."""
         left, numbers = Unfinished(), [0]
-        for read in (
+        parts: tuple[Callable[[], None], ...] = (
             lambda: numbers.append(self._open().last_incident_number()),
             lambda: left.standing.extend(self._open().standing()),
             lambda: left.waiting.extend(self._open().waiting()),
-        ):
+        )
+        for read in parts:
             try:
                 read()
             except (sqlite3.Error, OSError, FlamewatchError) as error:  # `commit` meets it too, and raises

@@ -35,10 +35,12 @@ def test_an_alarm_arrives_by_email_as_text_with_its_picture(unit, mailbox):
     rig.alarm(2, zone=AWKWARD_ZONE, bearing=41.6, reasons=["<img src=x>"])
     rig.drain()
     (letter,) = letters
-    assert letter["subject"].startswith('FIRE at Süd "A" [1]/#+ <b>& 北門') and "نفق" in letter["subject"]
+    assert letter["subject"].startswith('FIRE at Süd "A"') and "نفق" in letter["subject"]
+    assert "<" not in letter["subject"]
     assert letter["bcc"] is None
     assert letter.get_body(["html"]) is None or "<img" not in letter.get_body(["html"]).get_content()
     text = " ".join(letter.get_body(["plain"]).get_content().split())
+    assert 'Süd "A" [1]/#+ <b>& 北門' in text
     assert "Bearing: 42°" in text and "<img src=x>" in text
     assert next(letter.iter_attachments()).get_content().startswith(b"\xff\xd8")
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from edge.cli.options import ConfigOption
 from edge.errors import FlamewatchError
 
 if TYPE_CHECKING:
@@ -44,7 +45,10 @@ def register(app: typer.Typer) -> None:
 
 
 def incidents(
-    context: typer.Context, config: Config = None, state_dir: StateDir = None, as_json: Json = False
+    context: typer.Context,
+    config: ConfigOption = Path("unit.toml"),
+    state_dir: StateDir = None,
+    as_json: Json = False,
 ) -> None:
     """List, show, acknowledge, reset and export incidents. Alone, it lists the latest."""
     context.obj = (config, state_dir)  # these may stand before or after the subcommand
@@ -157,13 +161,13 @@ def export(
 
 
 def _state_dir(context: typer.Context, config: Path | None, state_dir: Path | None) -> Path:
-    if not (config or state_dir):
-        config, state_dir = context.obj
+    if not config:
+        config, state_dir = context.obj[0], state_dir or context.obj[1]
     if state_dir:
         return state_dir
     from edge.config import load_config
 
-    return load_config(config or Path("unit.toml")).unit.state_dir
+    return load_config(config).unit.state_dir
 
 
 def _history(context: typer.Context, config: Path | None, state_dir: Path | None) -> "History":
