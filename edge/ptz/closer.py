@@ -86,8 +86,14 @@ def _doubt_about_view(aimer: Aimer, first: Shot, last: Frame) -> str | None:
 
 
 def sharpness(frame: Frame) -> float:
-    """How much steeper the steepest edges are than after a blur: about 3 in focus, and 1 far out of it."""
-    levels = resize(frame.luma, (640, round(640 * frame.height / frame.width))).astype(np.float32)
-    fine, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (1, 4))
-    steepest = [np.quantile(np.hypot(*np.gradient(picture)), 0.999) for picture in (fine, coarse)]
-    return float(steepest[0] / (steepest[1] + 0.1))
+    """How much steeper the crisper edges are than after a blur: about 3 in focus, and 1 far out of it.
+
+    Edges are judged tile by tile, since a lamp's soft glow may be the steepest thing in a sharp picture. The
+    top and bottom are left out, since a caption is sharp in any picture.
+    """
+    levels = resize(frame.luma, (640, 360))[60:300].astype(np.float32)
+    fine, coarse = (np.hypot(*np.gradient(cv2.GaussianBlur(levels, (0, 0), sigma))) for sigma in (1, 4))
+    noise = 2 * np.median(fine)
+    fine, coarse = (slopes.reshape(6, 40, 16, 40).max(axis=(1, 3)) for slopes in (fine, coarse))
+    edges = coarse > max(0.6, noise / 4)
+    return float(np.quantile((fine[edges] - noise) / coarse[edges], 0.75)) if edges.any() else 0.0

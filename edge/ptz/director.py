@@ -236,7 +236,7 @@ class Director:
         for shot in self._rig.aimer.shots(want):
             if shot.frame and shot.seen:
                 look = Look(fire.key, fire.box, Outcome.PICTURED, jpeg(shot.frame))
-            elif shot.frame:
+            elif shot.frame and not self._stuck:
                 note = "the zoom picture could not be matched to the wide one, and may show another place"
                 look = Look(fire.key, fire.box, Outcome.UNVERIFIED, jpeg(shot.frame), note=note)
             self._record(fire, look, final=False)
@@ -284,7 +284,8 @@ class Director:
 
     def _note_arrival(self, shot: Shot, start: Pose | None, want: Pose) -> None:
         # To be where it already was proves nothing about a head.
-        if shot.seen or (self._rig.profile.reports_position and (start is None or start.angle_to(want) > 2)):
+        confirmed = self._rig.profile.reports_position and not self._rig.mover.silence
+        if shot.seen or (confirmed and (start is None or start.angle_to(want) > 2)):
             if self._stuck:
                 self._planner.retry(self._now())
             self._stuck = False

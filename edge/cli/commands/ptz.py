@@ -1,7 +1,6 @@
 """`flamewatch ptz`: move and query the head, and see the bytes."""
 
 import base64
-import math
 import signal
 import sys
 from pathlib import Path
@@ -32,8 +31,6 @@ def ask_head(config: Path, trace: bool, request: str, **arguments: Any) -> Any:
     from edge.config import load_config
     from edge.ptz import access
 
-    if any(isinstance(value, float) and math.isnan(value) for value in arguments.values()):
-        raise FlamewatchError("nan is not a number that a head can use")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, and so stops the head
     signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     return access.request(load_config(config), request, arguments, typer.echo, trace)

@@ -14,7 +14,7 @@ from edge.ptz.geometry import Array, Lens, Mapping, Pose, ZoomLens
 from edge.ptz.matching import Pairs
 
 _NOISE = 0.1  # degrees: the error of a good pair
-_MOST_PAIRS = 60  # from one view
+_MOST_PAIRS = 40  # from one view
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ def first_fit(nominal: Mapping, overlaps: Sequence[Overlap]) -> Fit:
         guess = replace(nominal, pan_origin=overlaps[0].pose.pan, tilt_origin=tilt_origin, gains=gains)
         rotation, _ = Rotation.align_vectors(guess.zoom_rays(zoom, poses), guess.lens.rays(wide))
         pan, tilt, roll = rotation.as_euler("YXZ", degrees=True)
-        fits.append(refine(replace(guess, attitude=(pan, tilt, roll)), overlaps, (), rounds=15))
+        fits.append(refine(replace(guess, attitude=(pan, tilt, roll)), overlaps, (), rounds=8))
         if fits[-1].error < _NOISE:
             break
     return refine(min(fits, key=lambda fit: fit.error).mapping, overlaps)
@@ -65,7 +65,7 @@ def refine(
     start = _with_zooms(start, [zoom for step in steps for zoom in step.zooms])
     wide, zoom, poses, approaches = _stacked(overlaps)
     zoomed = [(_thinned(step.pairs), step.zooms) for step in steps]
-    initial, leeway = _numbers(start)
+    initial, leeway = _numbers(start, zoomed=bool(steps))
 
     def gaps(mapping: Mapping) -> Array:
         behind_slack = poses - np.pad(approaches * mapping.backlash / 2, ((0, 0), (0, 1)))
@@ -111,7 +111,7 @@ def _with_zooms(mapping: Mapping, measured: list[float]) -> Mapping:
     return replace(mapping, zoom_lens=replace(lens, zooms=zooms, half_widths=tuple(lens.half_width(zooms))))
 
 
-def _numbers(mapping: Mapping) -> tuple[Array, Array]:
+def _numbers(mapping: Mapping, zoomed: bool) -> tuple[Array, Array]:
     """What is fitted, and by how much each number may plausibly differ from its starting value."""
     lens, zoom = mapping.lens, mapping.zoom_lens
     groups = [
@@ -123,7 +123,7 @@ def _numbers(mapping: Mapping) -> tuple[Array, Array]:
         (mapping.gains, 0.2),
         (mapping.backlash, 0.3),
         ([zoom.barrel], 0.1),
-        (zoom.centre, 0.02),
+        (zoom.centre, 0.02 if zoomed else 1e-4),  # only zooming shows it
         ([zoom.roll], 2.0),
         (np.diff(np.log(zoom.half_widths), prepend=0), 0.4),
     ]

@@ -1,0 +1,128 @@
+"""benchmarks/calibration.py does the same over 50 mounts."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edge.errors import FlamewatchError
+from edge.ptz import requests
+from edge.ptz.calibration.store import load_calibration
+from edge.region import Box
+from hw_sim.bench import Bench
+from hw_sim.unit import Installation
+from tests.ptz.scene import small_unit
+
+AWKWARD = Installation(
+    wide_field=104,
+    wide_tilt=-24,
+    wide_roll=6,
+    wide_barrel=0.2,
+    head_attitude=(130, 3, 172),
+    gains=(-1, 1.06),
+    tilt_limits=(-20, 90),
+    backlash=0.4,
+    zoom_field=55,
+    zoom_power=0.9,
+    video_delay=0.5,
+)
+
+
+def quiet(line):
+    pass
+
+
+def bench_for(built, state_dir, **told):
+    bench = Bench(small_unit(built), state_dir, **told)
+    bench.rig.connect()
+    return bench
+
+
+def aim_errors(bench):
+    """Before any correction from the picture."""
+    errors = []
+    for x, y in np.random.default_rng(0).uniform(0.05, 0.95, (15, 2)):
+        bench.rig.mover.go(bench.rig.aimer.framing(Box(x, y, x, y)), bench.rig.aimer.mapping.backlash)
+        bench.clock.sleep(0.2)
+        errors.append(bench.aim_error(x, y))
+    return errors
+
+
+@pytest.mark.parametrize("built", [AWKWARD, Installation.random(7)], ids=["upside down", "random"])
+def test_a_unit_that_is_told_nothing_learns_to_aim(tmp_path, built):
+    bench = bench_for(built, tmp_path, mount={})
+    assert requests.calibrate(bench.rig, quiet) < 0.2
+    assert bench.clock.t < 120
+    assert max(aim_errors(bench)) < 0.3
+    mapping = load_calibration(tmp_path).mapping
+    assert mapping == bench.rig.aimer.mapping
+    assert mapping.lens.field == pytest.approx(built.wide_field, abs=0.5)
+    assert mapping.zoom_lens.field(10) == pytest.approx(
+        bench.unit.zoom.view(bench.clock.t + 1).field, rel=0.04
+    )
+
+
+def test_a_loose_head_is_refused(tmp_path):
+    bench, slip = bench_for(Installation(), tmp_path), np.random.default_rng(0)
+    view, turned = bench.unit.zoom.view, {}
+
+    def loose(t):
+        true = view(t)
+        wobble = np.array([[1, 0, (angle := slip.normal(0, 0.04))], [0, 1, 0], [-angle, 0, 1]])
+        return turned.setdefault(true, replace(true, axes=wobble @ true.axes))
+
+    bench.unit.zoom.view = loose
+    with pytest.raises(FlamewatchError, match="refused"):
+        requests.calibrate(bench.rig, quiet)
+    assert not list(tmp_path.iterdir())
+    assert bench.rig.aimer.mapping == bench.rig.nominal
+
+
+def click(bench, page):
+    """As a person would in the page: three spots in each picture, each about a pixel off."""
+    session = json.loads(page.split("const session = ")[1].split(", pairs = []")[0])
+    hand, pairs = np.random.default_rng(1), []
+    for view in session["views"]:
+        bench.rig.mover.go(requests.Pose(*view["pose"]))
+        for spot in hand.uniform(0.15, 0.85, (3, 2)):
+            wide = bench.unit.wide.view(0).project(bench.unit.zoom.view(bench.clock.t + 1).ray(*spot))
+            wide = (wide + hand.normal(0, 0.6, 2)) / (640, 360)
+            if wide.min() > 0 and wide.max() < 1:
+                pairs.append({"wide": wide.tolist(), "zoom": spot.tolist(), "pose": view["pose"]})
+    return {"version": 1, "aspects": session["aspects"], "pairs": pairs}
+
+
+def test_a_blank_scene_is_calibrated_from_clicked_pairs(tmp_path):
+    bench = bench_for(Installation(head_attitude=(9, 2, -4), wide_barrel=0.15, gains=(1, 0.95)), tmp_path)
+    bench.unit.world.daylight = 0
+    with pytest.raises(FlamewatchError, match="--by-hand"):
+        requests.calibrate(bench.rig, quiet)
+    clicked = click(bench, requests.clicking_page(bench.rig, quiet))
+
+    with pytest.raises(FlamewatchError, match="at least 12 pairs"):
+        requests.fit_clicked(bench.rig, quiet, clicked | {"pairs": clicked["pairs"][:5]})
+    slip = clicked["pairs"][0] | {"wide": [0.9, 0.9]}
+    with pytest.raises(FlamewatchError, match=f"Pair {len(clicked['pairs']) + 1} is the worst"):
+        requests.fit_clicked(bench.rig, quiet, clicked | {"pairs": [*clicked["pairs"], slip]})
+
+    requests.fit_clicked(bench.rig, quiet, clicked)
+    assert max(aim_errors(bench)) < 0.4
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:100],
+        lambda text: text.replace('"version": 1', '"version": 2'),
+        lambda text: text.replace("10.0", "-1"),
+    ],
+)
+def test_a_damaged_file_is_a_trouble_and_the_head_aims_nominally(tmp_path, damage):
+    small_unit().write_calibration(tmp_path)
+    file = tmp_path / "calibration.json"
+    file.write_text(damage(file.read_text()))
+    rig = bench_for(Installation(), tmp_path).rig
+    rig.load_calibration()
+    assert "damaged" in rig.calibration_fault
+    assert rig.aimer.mapping == rig.nominal

@@ -1,0 +1,218 @@
+"""The drivers over real ptys and sockets, and ONVIF's quirks."""
+
+import contextlib
+import os
+import socket
+import threading
+import time
+from datetime import timedelta
+
+import psutil
+import pytest
+
+from edge.ptz import requests
+from edge.ptz.clock import RealClock
+from edge.ptz.errors import LinkError, LoginRefused, MoveError, NoAnswer
+from edge.ptz.feed import Mailbox
+from edge.ptz.geometry import Pose
+from edge.ptz.rig import Rig
+from edge.ptz.settings import MountSettings, PtzSettings
+from hw_sim.head import SimHead
+from hw_sim.onvif import Quirks
+from hw_sim.pelco import PelcoReceiver
+from hw_sim.wiring import PROTOCOLS, wire
+
+NEARBY = Pose(-7.5, -4, 1.2)
+
+
+def rig_for(settings, folder, reply_timeout=3):
+    (folder / "patient.toml").write_text(f"reply_timeout = {reply_timeout}")
+    ptz = PtzSettings(**settings, profile=str(folder / "patient.toml"))
+    return Rig(ptz, MountSettings(), folder, (Mailbox(RealClock()), None), RealClock())
+
+
+@contextlib.contextmanager
+def wired(protocol, folder, **options):
+    motors = SimHead()
+    with wire(motors, protocol, folder) as link:
+        rig = rig_for(link.settings, folder, **options)
+        with contextlib.closing(rig.head):
+            yield rig, link, motors
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def at_rest(motors):
+    return motors.rests_at < time.monotonic() + 0.1
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_every_protocol_moves_reads_and_stops(tmp_path, protocol):
+    with wired(protocol, tmp_path) as (rig, link, motors):
+        link.faults.echo = True
+        rig.connect()
+        assert rig.mover.go(NEARBY)
+        assert (motors.pan.reading(motors.rests_at), motors.tilt.reading(motors.rests_at)) == pytest.approx(
+            NEARBY[:2], abs=0.05
+        )
+        assert rig.mover.pose == pytest.approx(NEARBY, abs=0.1)
+        rig.head.drive(0.1, 0.1, 0)
+        eventually(
+            lambda: motors.pan.reading(time.monotonic()) > -7 and motors.tilt.reading(time.monotonic()) > -3.5
+        )
+        rig.head.stop()
+        eventually(lambda: at_rest(motors))
+
+
+def test_an_unplugged_adapter_is_closed_and_found_again_without_a_leak(tmp_path):
+    with wired("pelco-d", tmp_path) as (rig, link, _):
+        rig.connect()
+        descriptors = psutil.Process().num_fds()
+        for _ in range(4):
+            link.faults.unplugged = True
+            eventually(lambda: not os.path.lexists(link.settings["port"]))
+            with pytest.raises(LinkError):
+                rig.head.position()
+            with pytest.raises(LinkError, match="No such file"):
+                rig.connect()
+            link.faults.unplugged = False
+            eventually(lambda: os.path.lexists(link.settings["port"]))
+            rig.connect()
+        assert rig.head.position() == (0, 0, 1)
+        assert psutil.Process().num_fds() <= descriptors
+
+
+def test_a_port_in_use_says_so(tmp_path):
+    with wired("pelco-d", tmp_path) as (rig, link, _):
+        rig.connect()
+        with pytest.raises(LinkError, match="another program has it open"):
+            rig_for(link.settings, tmp_path).connect()
+
+
+def test_a_serial_server(tmp_path):
+    receiver = PelcoReceiver(SimHead())
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def serve():
+            with server.accept()[0] as connection, contextlib.suppress(ConnectionError):
+                while data := connection.recv(64):
+                    connection.sendall(receiver.hear(data, time.monotonic()))
+
+        threading.Thread(target=serve).start()
+        rig = rig_for({"port": f"socket://127.0.0.1:{server.getsockname()[1]}"}, tmp_path)
+        with contextlib.closing(rig.head):
+            rig.connect()
+            assert rig.mover.go(NEARBY)
+
+
+def test_visca_over_ip_resets_the_sequence_of_a_rebooted_camera(tmp_path):
+    with wired("visca-ip", tmp_path, reply_timeout=1) as (rig, link, _):
+        rig.connect()
+        link.device.reboot()
+        assert rig.head.position() == (0, 0, 1)
+
+
+@pytest.fixture(scope="module")
+def onvif_once(tmp_path_factory):
+    with wired("onvif", tmp_path_factory.mktemp("onvif")) as parts:
+        yield parts
+
+
+@pytest.fixture
+def onvif(onvif_once):
+    rig, link, motors = onvif_once
+    link.device.quirks = Quirks()
+    rig.connect()
+    rig.mover.pose = rig.mover.read()
+    return rig, link.device, motors
+
+
+@pytest.mark.parametrize(
+    "quirks",
+    [
+        Quirks(move_status="MOVING"),
+        Quirks(move_status=None, generic_range=(0, 360)),
+        Quirks(http_digest=True),
+    ],
+)
+def test_onvif_quirks_need_no_settings(onvif, quirks):
+    rig, camera, motors = onvif
+    camera.quirks = quirks
+    rig.connect()
+    want = Pose(rig.head.position().pan + 6, -3, 1)
+    assert rig.mover.go(want)
+    assert motors.pan.reading(time.monotonic()) == pytest.approx(want.pan, abs=0.1)
+
+
+def test_an_ignored_absolute_move_is_named(onvif):
+    rig, camera, motors = onvif
+    camera.quirks.ignores_absolute_move = True
+    motors.pan.go(-20, time.monotonic() - 0.01)
+    eventually(lambda: at_rest(motors))
+    with pytest.raises(MoveError, match=r"AbsoluteMove is unusable.*steered"):
+        requests.exercise(rig, print)
+
+
+def test_a_camera_without_stop_or_timeout_is_halted_by_zero_velocity(onvif):
+    rig, camera, motors = onvif
+    camera.quirks = Quirks(lacks_stop=True, refuses_timeout=True)
+    rig.head.drive(0.1, 0, 0)
+    assert not at_rest(motors)
+    rig.connect()  # as after a crash
+    assert at_rest(motors)
+
+
+def test_a_rebooted_cameras_clock_is_measured_again(onvif):
+    rig, camera, _ = onvif
+    camera.quirks.clock_error = timedelta(days=-180)
+    assert rig.head.position() == pytest.approx(rig.mover.pose, abs=1)
+
+
+def test_a_camera_that_gives_no_position_says_what_to_set(onvif):
+    rig, camera, _ = onvif
+    camera.quirks.reports_position = False
+    with pytest.raises(NoAnswer, match="reports_position = false"):
+        rig.head.position()
+
+
+@pytest.mark.parametrize("http_digest", [False, True])
+def test_a_wrong_password_is_a_refused_login_and_is_never_shown(onvif, monkeypatch, http_digest):
+    rig, camera, _ = onvif
+    ours, said = camera.password, []
+    monkeypatch.setattr(camera, "password", "another")
+    monkeypatch.setattr(rig, "trace", said.append)
+    camera.quirks.http_digest = http_digest
+    with pytest.raises(LoginRefused, match="refused the login") as caught:
+        rig.connect()
+    assert said
+    assert ours not in str(said) + str(caught.value)
+
+
+def test_advertised_addresses_are_not_trusted(onvif, monkeypatch):
+    rig, camera, _ = onvif
+    with socket.create_server(("127.0.0.1", 0)) as inner:
+        monkeypatch.setattr(camera, "advertised_host", f"localhost:{inner.getsockname()[1]}")
+        rig.connect()
+        assert rig.head.streams(rtsp_port=5554)["main"] == "rtsp://127.0.0.1:5554/live?channel=1"
+        inner.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            inner.accept()
+
+
+def test_an_onvif_call_that_never_returns_is_given_up(tmp_path):
+    with wired("onvif", tmp_path, reply_timeout=0.3) as (rig, link, _):
+        link.faults.silent = True
+        with pytest.raises(LinkError, match="does not answer"):
+            rig.connect()
+
+
+def test_onvif_garbage(onvif_once, monkeypatch):
+    rig, link, _ = onvif_once
+    monkeypatch.setattr(link.faults, "garbage", True)
+    with pytest.raises(NoAnswer, match="not ONVIF"):
+        rig.connect()
