@@ -144,7 +144,7 @@ def test_a_terminal_shows_progress_while_a_pipe_gets_clean_json(clips):
         command, cwd=clips, env=environment, stdout=subprocess.PIPE, stderr=terminal, check=True
     )
     os.close(terminal)
-    with open(screen, "rb") as shown:
+    with os.fdopen(screen, "rb") as shown:
         assert b"0%" in shown.read1()
     assert len(lines(done.stdout, "summary")) == 1
 

@@ -14,7 +14,7 @@ HOSTILE = "<b>$x^$ & co"
 
 @pytest.fixture
 def small_corpus(clips, tmp_path):
-    """Its labels are wrong on purpose for "unlit" and the hostile name, so that there are failures to name."""
+    """Two labels are wrong on purpose, so that there are failures to name."""
     burning = {"fire_intervals_s": [[0, 6]], "fire_box": FLAME_BOX}
     rows = [
         ("burns", "fire/one", {"fold": 0, **burning}),
