@@ -148,7 +148,11 @@ def _http_server(camera: OnvifCamera, faults: Faults, stop: threading.Event) -> 
                     pass
                 return
             if faults.garbage:
-                status, headers, body = 200, {}, random.Random(request).randbytes(300)
+                status, headers, body = (
+                    200,
+                    {"Content-Type": "text/xml"},
+                    random.Random(request).randbytes(300),
+                )
             else:
                 authorization = self.headers.get("Authorization", "")
                 status, headers, body = camera.answer(self.path, authorization, request, time.monotonic())

@@ -39,7 +39,6 @@ def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trac
             for which, camera in cameras.items():
                 if camera.wait(0.0, _CAMERA_PATIENCE) is None:
                     say(f"The {which} camera gives no picture: {camera.fault or 'it sends nothing'}")
-            rig.mover.pose = rig.mover.read()
         try:
             return perform(rig, name, arguments, say)
         except BaseException:  # Ctrl-C too

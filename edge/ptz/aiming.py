@@ -43,13 +43,20 @@ class Aimer:
     def framing(self, box: Box, fill: float = FILL) -> Pose:
         return self.mapping.framing(box, *self.aspects, fill)
 
+    def picture(self) -> Frame | None:
+        return self.zoom.current() if self.zoom else None
+
+    def rested_picture(self) -> Frame | None:
+        """For after a stop."""
+        return self.zoom.settled(self._clock.now() + self._video_delay + 0.1, None) if self.zoom else None
+
     def go(self, pose: Pose) -> Frame | None:
         """Move, and return the first picture from rest."""
         self.facing = None
         if not self.mover.profile.absolute_moves:
             self.facing = self._steering.go(pose, self.mapping.zoom_lens)
-            return self.zoom and self.zoom.current()
-        start, before = self.mover.pose, self.zoom and self.zoom.current()
+            return self.picture()
+        start, before = self.mover.whereabouts(), self.picture()
         confirmed = self.mover.go(pose, self.mapping.backlash)
         if self.zoom is None:
             return None
@@ -114,7 +121,7 @@ class Aimer:
         return pose
 
     def _sight(self, guess: Pose | None) -> Pose | None:
-        frame = self.zoom and self.zoom.settled(self._clock.now() + self._video_delay + 0.1, None)
+        frame = self.rested_picture()
         if frame is None or self.wide.current() is None:
             raise MoveError("the head is steered by pictures, and one of the cameras gives none")
         return (guess and self.confirm(frame, guess, _STEERED_SCALES)) or self._recognise(frame)

@@ -1,8 +1,9 @@
 """What the zoom camera does from moment to moment. It runs on whatever clock its rig has."""
 
 import contextlib
+import itertools
+import logging
 import math
-import statistics
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -15,22 +16,21 @@ from edge.events import ReportTrouble
 from edge.ptz.aiming import Shot
 from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
-from edge.ptz.feed import jpeg
+from edge.ptz.feed import has_detail, jpeg
 from edge.ptz.geometry import Pose
+from edge.ptz.health import LOST, Health
 from edge.ptz.planner import Planner
 from edge.ptz.rig import Rig
 from edge.ptz.targets import Look, Outcome, Target
 from edge.region import Box
 
-POLL_EVERY = 1.0  # seconds, like all that follow
+log = logging.getLogger(__name__)
+
+POLL_EVERY = 1.0  # seconds, like the next three
 HOME_AFTER = 10.0
-SELF_TEST_EVERY = 3600.0
-RETEST_EVERY = 15.0  # while something is wrong; it doubles each time
-LOGIN_RETRY = 120.0
-DRIFT = 1.0  # degrees
-_TEST_PLACES = tuple(
-    Box(x - 0.02, y - 0.02, x + 0.02, y + 0.02) for x, y in ((0.38, 0.6), (0.62, 0.5), (0.5, 0.7))
-)
+REOPEN_EVERY = 10.0
+LOGIN_RETRY = 60.0
+_TEST_PLACES = (Box(0.36, 0.58, 0.4, 0.62), Box(0.6, 0.48, 0.64, 0.52), Box(0.48, 0.68, 0.52, 0.72))
 
 
 class Activity(StrEnum):
@@ -69,46 +69,40 @@ class Director:
         self.activity = Activity.OFFLINE
         self.beat = rig.clock.now()
         self._rig, self._now = rig, rig.clock.now
-        self._make_detector, self._on_look, self._report = make_detector, on_look, report_trouble
+        self._make_detector, self._on_look = make_detector, on_look
         self._detector: Watcher | None = None
-        self._planner = Planner(
-            rig.settings.dismiss_for, rig.settings.look_closer and rig.aimer.zoom is not None
-        )
-        self._connect_at = self._poll_at = self._test_at = -math.inf
+        self._health = Health(report_trouble)
+        self._planner = Planner(rig.settings.dismiss_for, rig.settings.look_closer and bool(rig.aimer.zoom))
+        self._test_places = itertools.cycle(_TEST_PLACES)
+        self._connect_at = self._poll_at = -math.inf
         self._home_at = math.inf
-        self._link_fault = "the head is not connected yet"
-        self._link_failures = self._retests = self._tests = 0
-        self._stuck = False
-        self._misses: deque[float] = deque(maxlen=3)
+        self._link_fault, self._link_failures = "", 0
+        self._may_be_moving = False
         rig.while_waiting = self._check
 
     def step(self) -> None:
         """Do the most urgent thing there is, if any, and return when it is done or given up."""
         self._take_targets()
-        self._report("ptz.calibration", self._rig.calibration_fault)
         try:
-            try:
-                self._act()
-            except Interrupted:
-                self._rig.mover.halt()
-            except TakenOver:
-                self._yield_to_operator()
-            except MoveError as error:
-                self._note_stuck(str(error))
-        except (LinkError, NoAnswer, MoveError) as error:
+            self._act()
+        except (LinkError, NoAnswer, MoveError) as error:  # from opening the link, or from a stop
             self._go_offline(error)
+        yielding = self._now() < self.operator_until
+        self._health.held(yielding, self._now())
+        self._health.calibration(self._rig.calibration_fault)
         if self.activity is not Activity.OFFLINE:
-            yielding = self._now() < self.operator_until
-            self.activity = (
-                Activity.OPERATOR if yielding else Activity.FIRE if self._planner.burning else Activity.IDLE
-            )
+            at_work = Activity.FIRE if self._planner.burning else Activity.IDLE
+            self.activity = Activity.OPERATOR if yielding else at_work
 
     def close(self) -> None:
         self._refuse_errands("the unit is stopping")
-        if self.activity is not Activity.OFFLINE:
-            with contextlib.suppress(FlamewatchError):
+        with contextlib.suppress(FlamewatchError):
+            if self.activity is not Activity.OFFLINE:
                 self._rig.mover.halt()
+            elif self._may_be_moving:
+                self._rig.connect()
         self._rig.head.close()
+        self.activity = Activity.OFFLINE
 
     def _act(self) -> None:
         if self.activity is Activity.OFFLINE:
@@ -117,23 +111,38 @@ class Director:
                 self._tell(self._planner.excuse(self._link_fault))
                 return
             self._rig.connect()
-            self.activity, self._poll_at = Activity.IDLE, -math.inf
+            self.activity, self._poll_at, self._may_be_moving = Activity.IDLE, -math.inf, False
         if self._now() >= self._poll_at:
             self._poll()
+        try:
+            self._work()
+        except Interrupted:
+            self._rig.mover.halt()
+        except TakenOver:
+            self._yield_to_operator()
+        except MoveError as error:
+            self._note_stuck(error)
+
+    def _work(self) -> None:
+        now = self._now()
         if self.errands:
             self._run(self.errands.popleft())
-        elif self._now() < self.operator_until:
+        elif now < self.operator_until:
             self._tell(self._planner.excuse("an operator has the zoom camera"))
-        elif target := self._planner.choose(self._now()):
+        elif target := self._planner.choose(now):
             self._visit(target)
         elif self._planner.burning:
-            self._home_at = self._now() + HOME_AFTER
-        elif self._now() >= self._test_at and not self._rig.mover.silence:
+            self._home_at = now + HOME_AFTER
+        elif now >= self._health.test_at and self._can_test():
             self._test()
-        elif self._now() >= self._home_at:
-            self._home_at = math.inf
-            self._planner.look_away()
+        elif now >= self._home_at:
+            self._begin(Activity.IDLE)
             self._rig.aimer.go(self._rig.aimer.mapping.home)
+            self._home_at = math.inf
+
+    def _begin(self, activity: Activity) -> None:
+        self.activity, self._home_at = activity, self._now()
+        self._planner.look_away()
 
     def _check(self) -> None:
         """Called throughout every wait."""
@@ -157,7 +166,7 @@ class Director:
         mover = self._rig.mover
         if mover.silence and self._now() >= self._connect_at:
             # A serial server may have dropped us silently, or a VISCA camera lost its address.
-            self._connect_at = self._now() + 10
+            self._connect_at = self._now() + REOPEN_EVERY
             self._rig.connect()
         if mover.was_moved():
             self._yield_to_operator()
@@ -165,48 +174,51 @@ class Director:
         if mover.silence:
             self._link_failures += 1
             if self._link_failures > 1:
-                self._report("ptz.link", mover.silence)
+                self._health.link(mover.silence)
             return
-        self._report("ptz.link", None)
+        self._health.link(None)
+        if self._link_failures > 1:
+            self._health.test_at = self._now()
         if self._link_failures:
-            self._link_failures, self._test_at = 0, self._now()
+            self._link_failures = 0
             self._planner.retry(self._now())
 
     def _go_offline(self, error: FlamewatchError) -> None:
         self._rig.head.close()  # at once, or a replugged adapter comes back under another name
+        self._may_be_moving |= self.activity is not Activity.OFFLINE
         self.activity, self._link_fault = Activity.OFFLINE, str(error)
-        wait = (
-            LOGIN_RETRY if isinstance(error, LoginRefused) else min(0.5 * 2 ** min(self._link_failures, 3), 4)
-        )
-        self._connect_at = self._now() + wait
+        backoff = 0.5 * 2 ** min(self._link_failures, 3)
+        self._connect_at = self._now() + (LOGIN_RETRY if isinstance(error, LoginRefused) else backoff)
         self._link_failures += 1
-        self._report("ptz.link", self._link_fault)
+        self._health.link(self._link_fault)
 
     def _yield_to_operator(self) -> None:
+        self._begin(Activity.OPERATOR)
         self.operator_until = self._now() + self._rig.settings.operator_timeout
-        self._home_at = self._now()
         self._rig.aimer.facing = None
-        self._planner.look_away()
 
     def _run(self, errand: Errand) -> None:
         if not errand.done.set_running_or_notify_cancel():
             return
         calibration = self._rig.calibration
-        if errand.activity:
-            self.activity, self._home_at = errand.activity, self._now()
-            self._planner.look_away()
+        if errand.activity is Activity.OPERATOR:
+            self._yield_to_operator()
+        elif errand.activity:
+            self._begin(errand.activity)
         try:
-            errand.done.set_result(errand.work(self._rig))
+            result = errand.work(self._rig)
         except Exception as error:
             errand.done.set_exception(error)
-            if isinstance(error, LinkError | Interrupted) or not isinstance(error, FlamewatchError):
+            if not isinstance(error, FlamewatchError):
+                log.exception("A request to the head failed")
+            if isinstance(error, LinkError | TakenOver):
                 raise
-        finally:
-            if errand.activity is Activity.OPERATOR:
-                self.operator_until = self._now() + self._rig.settings.operator_timeout
+            if errand.activity:
+                self._rig.mover.halt()
+            return
         if self._rig.calibration is not calibration:
-            self._misses.clear()
-            self._report("ptz.drift", None)
+            self._health.recalibrated()
+        errand.done.set_result(result)
 
     def _refuse_errands(self, why: str) -> None:
         while self.errands:
@@ -214,13 +226,11 @@ class Director:
                 done.set_exception(FlamewatchError(why))
 
     def _visit(self, target: Target) -> None:
-        self.activity = Activity.FIRE if target.fire else Activity.SUSPECT
-        self._home_at = self._now()
-        self._planner.look_away()
+        self._begin(Activity.FIRE if target.fire else Activity.SUSPECT)
         try:
             look = self._picture(target) if target.fire else self._judge(target)
         except MoveError as error:
-            self._note_stuck(str(error))
+            self._note_stuck(error)
             failure = Outcome.UNVERIFIED if target.fire else Outcome.UNRESOLVED
             look = Look(target.key, target.box, failure, note=str(error))
         self._record(target, look)
@@ -231,16 +241,16 @@ class Director:
             self._on_look(look)
 
     def _picture(self, fire: Target) -> Look:
-        look = Look(fire.key, fire.box, Outcome.UNVERIFIED, note="the zoom camera gives no picture")
+        look = Look(fire.key, fire.box, Outcome.UNVERIFIED, note="the zoom camera gives no picture of it")
         want, start = self._rig.aimer.framing(fire.box), self._rig.mover.pose
         for shot in self._rig.aimer.shots(want):
+            self._note_arrival(shot, start, want)
             if shot.frame and shot.seen:
                 look = Look(fire.key, fire.box, Outcome.PICTURED, jpeg(shot.frame))
-            elif shot.frame and not self._stuck:
+            elif shot.frame and not self._health.stuck:
                 note = "the zoom picture could not be matched to the wide one, and may show another place"
                 look = Look(fire.key, fire.box, Outcome.UNVERIFIED, jpeg(shot.frame), note=note)
             self._record(fire, look, final=False)
-            self._note_arrival(shot, start, want)
         return look
 
     def _judge(self, suspect: Target) -> Look:
@@ -249,52 +259,40 @@ class Director:
         picture = jpeg(judged.frame) if judged.frame else None
         return Look(suspect.key, suspect.box, judged.outcome, picture, judged.confidence, judged.note)
 
+    def _can_test(self) -> bool:
+        aimer = self._rig.aimer
+        return not aimer.mover.silence and (
+            aimer.zoom is None or bool(aimer.wide.current() and aimer.picture())
+        )
+
     def _test(self) -> None:
         """A head that has seized up, or been knocked, must be found before a fire finds it."""
-        self.activity, self._home_at = Activity.TESTING, self._now()
-        self._planner.look_away()
-        self._tests += 1
-        want, start = (
-            self._rig.aimer.framing(_TEST_PLACES[self._tests % len(_TEST_PLACES)]),
-            self._rig.mover.pose,
-        )
-        self._test_at = self._now() + RETEST_EVERY  # in case it is cut short
-        *_, shot = self._rig.aimer.shots(want)
+        self._begin(Activity.TESTING)
+        aimer = self._rig.aimer
+        want, start = aimer.framing(next(self._test_places)), aimer.mover.pose
+        *_, shot = aimer.shots(want)
         self._note_arrival(shot, start, want)
         if (
-            self._stuck
-            or (shot.frame is None and self._tests < 3)
-            or (self._rig.calibration and (shot.miss or 0) > DRIFT)
+            self._rig.calibration
+            and shot.miss is None
+            and has_detail(shot.frame)
+            and has_detail(aimer.wide.current())
         ):
-            self._retest_soon()
-        else:
-            self._retests, self._test_at = 0, self._now() + SELF_TEST_EVERY
+            self._health.aimed(LOST)
+        self._health.plan_test(self._now())
 
-    def _retest_soon(self) -> None:
-        self._test_at = self._now() + min(
-            RETEST_EVERY * 2 ** min(self._retests // 4, 10), SELF_TEST_EVERY / 12
-        )
-        self._retests += 1
-
-    def _note_stuck(self, why: str) -> None:
-        self._stuck, self._home_at = True, math.inf
-        self._report("ptz.move", why)
-        self._retest_soon()
+    def _note_stuck(self, error: MoveError) -> None:
+        self._home_at = math.inf
+        self._health.movement(str(error))
+        self._health.plan_test(self._now())
         self._rig.mover.halt()
 
     def _note_arrival(self, shot: Shot, start: Pose | None, want: Pose) -> None:
-        # To be where it already was proves nothing about a head.
         confirmed = self._rig.profile.reports_position and not self._rig.mover.silence
-        if shot.seen or (confirmed and (start is None or start.angle_to(want) > 2)):
-            if self._stuck:
+        # That a head is where it already was proves nothing.
+        if (shot.seen or confirmed) and (start is None or start.angle_to(want) > 2):
+            if self._health.stuck:
                 self._planner.retry(self._now())
-            self._stuck = False
-            self._report("ptz.move", None)
-        if shot.miss is None or self._rig.calibration is None:
-            return
-        self._misses.append(shot.miss)
-        miss = statistics.median_low(self._misses)
-        if miss > DRIFT and len(self._misses) > 1:
-            self._report("ptz.drift", f"the zoom camera aims {miss:.1f}° off: run `flamewatch calibrate`")
-        elif miss < 0.7 * DRIFT:
-            self._report("ptz.drift", None)
+            self._health.movement(None)
+        if shot.miss is not None and self._rig.calibration:
+            self._health.aimed(shot.miss)

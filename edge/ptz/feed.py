@@ -78,6 +78,10 @@ def jpeg(frame: Frame) -> bytes:
     return cv2.imencode(".jpg", frame.bgr(), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
+def has_detail(frame: Frame | None) -> bool:
+    return frame is not None and same_view(frame, frame) is not None
+
+
 def same_view(a: Frame, b: Frame) -> bool | None:
     """Whether the camera stood still between two frames, or None if the scene is too blank to tell."""
     size = (320, math.ceil(320 * a.height / a.width))

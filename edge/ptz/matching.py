@@ -11,8 +11,8 @@ from edge.frame import Floats, Frame, Picture, resize
 from edge.ptz.geometry import Array, Mapping, Pose, angles, half_width, to_fractions, to_points, turn, unit
 
 LEAST_PAIRS = 12
-_LEAST_LIKENESS = 0.35
-_CLEAR_LEAD = 1.4  # times the likeness of the next best place
+_LEAST_LIKENESS = 0.55
+_CLEAR_LEAD = 1.25  # times the likeness of the next best place
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,10 @@ class Mover:
         self.silence = None
         return reading
 
+    def whereabouts(self) -> Pose | None:
+        self.pose = self.pose or self.read()
+        return self.pose
+
     def was_moved(self) -> bool:
         """Whether someone else has moved the head from where it last rested."""
         before, reading = None if self.silence else self.pose, self.read()
@@ -63,7 +67,7 @@ class Mover:
 
     def go(self, want: Pose, backlash: tuple[float, float] = (0.0, 0.0)) -> bool:
         """Return once the head has arrived; True if it said so itself, False if it has only had the time."""
-        start = self.pose
+        start = self.whereabouts()
         pan, tilt, _ = want.minus(start or want)
         # The camera trails its motor by half the backlash, so the motor has to go that much further.
         lead = [

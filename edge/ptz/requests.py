@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from edge.errors import FlamewatchError
+from edge.frame import Frame
 from edge.ptz.director import Activity
-from edge.ptz.errors import MoveError, NoAnswer
-from edge.ptz.feed import jpeg
+from edge.ptz.errors import MoveError, NoAnswer, StoppedShort
+from edge.ptz.feed import jpeg, same_view
 from edge.ptz.geometry import FILL, Pose, wrap
 from edge.ptz.rig import Rig
 from edge.region import Box
@@ -44,13 +45,17 @@ def move(rig: Rig, say: Say, pan: float | None, tilt: float | None, zoom: float 
 
 
 def drive(rig: Rig, say: Say, pan: float, tilt: float, zoom: float, seconds: float) -> str:
+    _drive(rig, pan, tilt, zoom, seconds)
+    return _whereabouts(rig)
+
+
+def _drive(rig: Rig, pan: float, tilt: float, zoom: float, seconds: float) -> None:
     rig.aimer.facing = None
     try:
         rig.head.drive(pan, tilt, zoom)
         rig.clock.sleep(seconds)
     finally:
         rig.mover.halt()
-    return _whereabouts(rig)
 
 
 def stop(rig: Rig, say: Say) -> str:
@@ -80,30 +85,37 @@ def streams(rig: Rig, say: Say, rtsp_port: int | None) -> dict[str, str]:
 
 
 def exercise(rig: Rig, say: Say) -> str:
-    """Move each axis, and say what a head that fails can do instead."""
-    home = rig.aimer.mapping.home
+    """Move each axis. If that fails, find out what the head can do instead."""
+    home, rig.mover.pose = rig.aimer.mapping.home, None
     try:
-        rig.mover.pose = rig.mover.read() or rig.mover.pose
-        if rig.mover.silence:
-            raise NoAnswer(rig.mover.silence)
-        rig.aimer.go(Pose(wrap(home.pan + 10), home.tilt - 5, min(2, rig.profile.longest_zoom)))
-        frame = rig.aimer.go(home)
+        before = rig.aimer.go(Pose(wrap(home.pan + 10), home.tilt - 5, min(2, rig.profile.longest_zoom)))
+        seen_to_move = _changed(before, rig.aimer.go(home))
     except MoveError as error:
-        if not rig.mover.pose:
-            raise
-        before = rig.mover.pose
-        drive(rig, say, -0.3 if before.pan > 0 else 0.3, 0, 0, 0.5)
-        if rig.mover.pose and abs(rig.mover.pose.minus(before)[0]) > 1:
+        if not isinstance(error, StoppedShort) and rig.profile.absolute_moves and _turns_when_driven(rig):
             command = "AbsoluteMove" if rig.settings.protocol == "onvif" else "the absolute move command"
-            raise MoveError(
-                f'{error}. It turns when driven, so {command} is unusable: try profile = "steered"'
-            ) from None
-        raise
-    if frame is None and not rig.profile.reports_position:
-        raise FlamewatchError(
-            "the head gives neither its position nor a picture, so nothing shows that it moves"
+            advice = 'set [ptz] profile = "steered"'
+            raise MoveError(f"the head turns when driven, but {command} is unusable: {advice}") from None
+        raise MoveError(rig.mover.silence or str(error)) from None
+    if rig.mover.silence and seen_to_move:
+        raise NoAnswer(
+            'the head moves, but does not answer: wire its transmit pair, or set [ptz] profile = "send-only"'
         )
+    if rig.mover.silence:
+        raise NoAnswer(rig.mover.silence)
+    if not (rig.profile.reports_position or seen_to_move):
+        raise MoveError("the head does not report its position, and no picture shows that it moves")
     return "it pans, tilts and zooms"
+
+
+def _turns_when_driven(rig: Rig) -> bool:
+    start, before = rig.mover.read(), rig.aimer.picture()
+    _drive(rig, -0.3 if start and start.pan > 0 else 0.3, 0, 0, 0.5)
+    after, end = rig.aimer.rested_picture(), rig.mover.read()
+    return _changed(before, after) if before else bool(start and end and start.angle_to(end) > 1)
+
+
+def _changed(before: Frame | None, after: Frame | None) -> bool:
+    return before is not None and after is not None and same_view(before, after) is False
 
 
 def calibrate(rig: Rig, say: Say) -> float:
@@ -131,10 +143,10 @@ def fit_clicked(rig: Rig, say: Say, clicked: dict[str, Any]) -> float:
 
 def _whereabouts(rig: Rig) -> str:
     rig.clock.sleep(0.3)
-    rig.mover.pose = rig.mover.read()
+    pose = rig.mover.whereabouts()
     if rig.mover.silence:
         raise NoAnswer(rig.mover.silence)
-    return f"stopped at {rig.mover.pose}" if rig.mover.pose else "stop sent"
+    return f"stopped at {pose}" if pose else "stop sent"
 
 
 class Request(NamedTuple):

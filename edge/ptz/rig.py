@@ -35,7 +35,7 @@ class Rig:
         self.head = make_head(ptz, self.profile, clock, lambda line: self.trace(line), link)
         self.mover = Mover(self.head, self.profile, self.clock)
         self.nominal = Mapping.nominal(ptz, mount, self.profile)
-        wide, zoom = Feed(cameras[0], self.clock), cameras[1] and Feed(cameras[1], self.clock)
+        wide, zoom = Feed(cameras[0], self.clock), Feed(cameras[1], self.clock) if cameras[1] else None
         self.aimer = Aimer(self.mover, wide, zoom, self.nominal, ptz.video_delay, self.clock)
         self.calibration: Calibration | None = None
         self.calibration_fault: str | None = None

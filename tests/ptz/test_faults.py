@@ -129,3 +129,37 @@ def test_the_checklist_says_what_to_try_when_the_head_does_not_react(tmp_path, w
     with pytest.raises(FlamewatchError) as caught:
         scene.request("exercise")
     assert all(word in str(caught.value) for word in ("protocol", "address", "baud rate", "wiring"))
+
+
+@pytest.mark.parametrize("advice", ["send-only", "steered"])
+def test_the_checklist_names_the_profile_for_a_simpler_head(tmp_path, advice):
+    scene = Scene(tmp_path, protocol="pelco-p")
+    device, hear = scene.link.device, scene.link.device.hear
+    device.absolute_moves = advice == "send-only"
+    device.hear = lambda data, t: hear(data, t)[:0]
+    with pytest.raises(FlamewatchError, match=f'profile = "{advice}"'):
+        scene.request("exercise")
+
+
+def test_a_stop_reaches_a_head_whose_cable_has_only_just_come_back(scene):
+    scene.unit.head.pan.run(0.1, scene.clock.t)
+    scene.link.faults.unplugged = True
+    scene.run(3)
+    scene.link.faults.unplugged = False
+    scene.director.close()
+    assert scene.at_rest
+
+
+def test_a_head_turned_right_away_is_a_trouble(tmp_path):
+    scene = Scene(tmp_path, Installation(head_attitude=(150, 0, 0)))
+    scene.run(60, until=lambda: scene.troubles)
+    assert "no longer finds" in scene.troubles["ptz.drift"]
+
+
+def test_a_tour_left_running_is_a_trouble(scene):
+    scene.unit.head.pan.run(0.1, scene.clock.t)
+    scene.run(920)
+    assert list(scene.troubles) == ["ptz.held"]
+    scene.unit.head.pan.run(0, scene.clock.t)
+    scene.run(40)
+    assert not scene.troubles

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.commands.ptz import DEFAULT_CONFIG, ConfigFile, ask_head, write_output
+from edge.cli.commands.ptz import DEFAULT_CONFIG, ask_head, write_output
+from edge.cli.options import ConfigOption
 from edge.errors import FlamewatchError
 
 _PAGE = Path("calibrate.html")
@@ -16,7 +17,7 @@ def register(app: typer.Typer) -> None:
 
 
 def calibrate(
-    config: ConfigFile = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     by_hand: Annotated[
         bool,
         typer.Option(

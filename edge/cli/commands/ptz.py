@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
+from edge.cli.options import ConfigOption
 from edge.errors import FlamewatchError
 
-ConfigFile = Annotated[Path, typer.Option("--config", "-c", help="The unit's settings.")]
 Trace = Annotated[bool, typer.Option("--trace", help="Show what is sent to the head, and its answers.")]
 Speed = Annotated[float, typer.Option(min=-1, max=1, help="A share of full speed.")]
 DEFAULT_CONFIG = Path("unit.toml")
@@ -43,7 +43,7 @@ def write_output(path: Path, content: bytes) -> None:
         raise FlamewatchError(f"{path}: {error.strerror}") from None
 
 
-def position(config: ConfigFile = DEFAULT_CONFIG, trace: Trace = False) -> None:
+def position(config: ConfigOption = DEFAULT_CONFIG, trace: Trace = False) -> None:
     """Ask the head where it is."""
     typer.echo(ask_head(config, trace, "position"))
 
@@ -52,7 +52,7 @@ def move(
     pan: Annotated[float | None, typer.Option(min=-360, max=360, help="Degrees to the right.")] = None,
     tilt: Annotated[float | None, typer.Option(min=-180, max=180, help="Degrees up.")] = None,
     zoom: Annotated[float | None, typer.Option(min=1, max=100, help="Magnification.")] = None,
-    config: ConfigFile = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     trace: Trace = False,
 ) -> None:
     """Go to a position, and check the arrival. An axis left out stays where it is."""
@@ -66,14 +66,14 @@ def drive(
     tilt: Speed = 0,
     zoom: Speed = 0,
     seconds: Annotated[float, typer.Option(min=0, max=10)] = 1,
-    config: ConfigFile = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     trace: Trace = False,
 ) -> None:
     """Turn for a time, then stop. Positive is right, up and in."""
     typer.echo(ask_head(config, trace, "drive", pan=pan, tilt=tilt, zoom=zoom, seconds=seconds))
 
 
-def stop(config: ConfigFile = DEFAULT_CONFIG, trace: Trace = False) -> None:
+def stop(config: ConfigOption = DEFAULT_CONFIG, trace: Trace = False) -> None:
     """Stop the head."""
     typer.echo(ask_head(config, trace, "stop"))
 
@@ -83,7 +83,7 @@ def aim(
         list[float], typer.Argument(metavar="X Y [X1 Y1]", help="Fractions of the wide picture.")
     ],
     picture: Annotated[Path | None, typer.Option(help="Save the zoom picture as this JPEG.")] = None,
-    config: ConfigFile = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     trace: Trace = False,
 ) -> None:
     """Aim at a point or box of the wide picture, as for a fire."""
@@ -103,7 +103,7 @@ def aim(
 def preset(
     number: Annotated[int, typer.Argument(min=1, max=255)],
     store: Annotated[bool, typer.Option("--store", help="Store the present position instead.")] = False,
-    config: ConfigFile = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     trace: Trace = False,
 ) -> None:
     """Go to one of the head's own presets."""
@@ -131,7 +131,7 @@ def discover(
 
 def streams(
     rtsp_port: Annotated[int | None, typer.Option(min=1, max=65535, help="If a router maps it.")] = None,
-    config: ConfigFile = DEFAULT_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     trace: Trace = False,
 ) -> None:
     """List an ONVIF camera's streams, for [zoom] source."""

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from edge.ptz.geometry import Array, Lens, Mapping, Pose, ZoomLens
 from edge.ptz.matching import Pairs
 
+_SENSES = ((1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0))
 _NOISE = 0.1  # degrees: the error of a good pair
 _MOST_PAIRS = 40  # from one view
 
@@ -48,7 +49,7 @@ def first_fit(nominal: Mapping, overlaps: Sequence[Overlap]) -> Fit:
     """Fit with no idea of which way the head faces, is hung or turns."""
     wide, zoom, poses, _ = _stacked(overlaps)
     fits = []
-    for gains, tilt_origin in itertools.product(itertools.product((1.0, -1.0), repeat=2), (0.0, -45.0, 45.0)):
+    for tilt_origin, gains in itertools.product((0.0, -45.0, 45.0), _SENSES):
         guess = replace(nominal, pan_origin=overlaps[0].pose.pan, tilt_origin=tilt_origin, gains=gains)
         rotation, _ = Rotation.align_vectors(guess.zoom_rays(zoom, poses), guess.lens.rays(wide))
         pan, tilt, roll = rotation.as_euler("YXZ", degrees=True)

@@ -1,0 +1,68 @@
+"""What is wrong with the head, told as troubles, and when to try it again. No I/O and no clock."""
+
+import math
+import statistics
+from collections import deque
+
+from edge.events import ReportTrouble
+
+SELF_TEST_EVERY = 3600.0  # seconds, like the next two
+RETEST_EVERY = 15.0  # while something is wrong; it slows down to a twelfth of an hour
+LONGEST_HOLD = 900.0
+DRIFT = 1.0  # degrees
+LOST = math.inf  # the miss of a picture that matches no part of the wide one
+
+
+class Health:
+    def __init__(self, report: ReportTrouble) -> None:
+        self.test_at = -math.inf
+        self._report = report
+        self._told: dict[str, str | None] = {}
+        self._retests = 0
+        self._held_since = math.inf
+        self._misses: deque[float] = deque(maxlen=3)
+
+    @property
+    def stuck(self) -> bool:
+        return bool(self._told.get("ptz.move"))
+
+    def link(self, fault: str | None) -> None:
+        self._tell("ptz.link", fault)
+
+    def movement(self, fault: str | None) -> None:
+        self._tell("ptz.move", fault)
+
+    def calibration(self, fault: str | None) -> None:
+        self._tell("ptz.calibration", fault)
+
+    def held(self, by_another: bool, now: float) -> None:
+        """A tour left running on the head looks like an operator who never lets go."""
+        self._held_since = min(self._held_since, now) if by_another else math.inf
+        fault = "something else keeps moving the zoom camera: switch off the head's own tours and tracking"
+        self._tell("ptz.held", fault if now > self._held_since + LONGEST_HOLD else None)
+
+    def aimed(self, miss: float) -> None:
+        """One miss may be a mismatch, so it takes two of the last three."""
+        self._misses.append(miss)
+        usual = statistics.median_low(self._misses)
+        if usual > DRIFT and len(self._misses) > 1:
+            how = "no longer finds the wide camera's view" if usual == LOST else f"aims {usual:.1f}° off"
+            self._tell("ptz.drift", f"the zoom camera {how}: run `flamewatch calibrate`")
+        elif usual < 0.7 * DRIFT:
+            self._tell("ptz.drift", None)
+
+    def recalibrated(self) -> None:
+        self._misses.clear()
+        self._tell("ptz.drift", None)
+
+    def plan_test(self, now: float) -> None:
+        if self.stuck or self._told.get("ptz.drift") or (self._misses and self._misses[-1] > DRIFT):
+            self.test_at = now + min(RETEST_EVERY * 2 ** min(self._retests // 4, 5), SELF_TEST_EVERY / 12)
+            self._retests += 1
+        else:
+            self.test_at, self._retests = now + SELF_TEST_EVERY, 0
+
+    def _tell(self, key: str, fault: str | None) -> None:
+        if self._told.get(key, "") != fault:
+            self._told[key] = fault
+            self._report(key, fault)
