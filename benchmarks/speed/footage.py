@@ -1,4 +1,4 @@
-"""The clips that are timed. The corpus has little HD, so its clips are tiled and encoded as a camera would."""
+"""The clips that are timed. The corpus has little HD, so its clips are tiled and encoded."""
 
 from dataclasses import replace
 from functools import cached_property

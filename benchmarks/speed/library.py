@@ -41,7 +41,7 @@ def cost_of(path):
 
 
 def forest(footage):
-    """Features, forest and chain against the baseline, on a quiet, a busy and a burning scene of each size."""
+    """Features, forest and chain against the baseline, on quiet and burning scenes of each size."""
     trees = Forest.load(SHIPPED / FOREST_FILES[False])
     model, memory = as_scikit_learn(trees), load_arrays(SHIPPED / CHAIN_FILE)["memory"]
     scenes = {
