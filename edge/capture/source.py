@@ -68,6 +68,8 @@ def open_source(
 ) -> InputContainer:
     """A container whose `streams.video[0]` decodes on one thread. No wait on it outlasts `timeout`."""
     address, demuxer = str(source), None
+    if not address:
+        raise FlamewatchError("a source's name is empty")
     if not is_url(source):
         check_file(Path(source))
         if Path(source).is_char_device():

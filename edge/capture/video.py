@@ -83,7 +83,11 @@ class Video:
 
         if not frames:
             raise refuse(self.source, "no picture in it could be decoded")
-        if self.seconds and (torn or reached < self.seconds - max(TOLERATED_LOSS_S, 2 / self.fps)):
+        # A header may overstate the length, but then every frame that it lists is there.
+        short = not 0 < stream.frames <= frames + lost
+        if self.seconds and (
+            torn or (short and reached < self.seconds - max(TOLERATED_LOSS_S, 2 / self.fps))
+        ):
             raise refuse(self.source, f"cut short: it ends after {reached:.1f} s of {self.seconds:.1f} s")
         if lost > min(TOLERATED_LOSS_S * self.fps, frames / 10):
             raise refuse(self.source, f"damaged: {lost} of {frames + lost} frames could not be decoded")

@@ -19,6 +19,7 @@ from edge.scan.annotate import Annotation
 from edge.scan.reports import Failure, Judged, Progress, Report, Summary, Warned
 
 _PROGRESS_EVERY_S = 0.1
+_LONGEST_STEP_S = 1.01
 
 
 class Job(NamedTuple):
@@ -39,7 +40,9 @@ class Scanner:
         try:
             with ExitStack() as stack:
                 video = Video(job.source)
-                annotation = job.annotation and stack.enter_context(Annotation(job.annotation, video))
+                annotation = (
+                    stack.enter_context(Annotation(job.annotation, video)) if job.annotation else None
+                )
                 summary = yield from self._watch(video, annotation)
         except FlamewatchError as error:
             name = f"{hide_password(job.source)}: "
@@ -54,10 +57,11 @@ class Scanner:
         still = len(opening) == 1  # whatever its name, as a camera's snapshot URL has none
         incidents = Incidents(suspect_after=0)
         said: Counter[EventType] = Counter()
-        count, t, next_progress = 0, 0.0, 0.0
+        count, gaps, t, next_progress = 0, 0, 0.0, 0.0
         if not still:
             self._detector.reset()
         for frame in chain(opening, frames):
+            gaps += frame.t - t > _LONGEST_STEP_S
             count, t = count + 1, frame.t
             with analysis:
                 regions = self._detector.judge_still(frame) if still else self._detector.observe(frame)
@@ -77,6 +81,10 @@ class Scanner:
                 yield Progress(t, video.seconds)
             if self.stopping:
                 break
+        if 2 * gaps >= count and not said[EventType.ALARM]:
+            raise FlamewatchError(
+                "under one frame a second is too few to rule out fire; judge them as pictures"
+            )
         return Summary(
             count,
             t * count / max(count - 1, 1),  # the last frame lasts as long as the mean one

@@ -52,6 +52,7 @@ class Terminal:
 
     def say(self, line: str, *, error: bool = False) -> None:
         file = sys.stderr if error else sys.stdout
+        line = line.encode(file.encoding, "backslashreplace").decode(file.encoding)  # a name may be any bytes
         if file.isatty() and not self._bars.disable:
             self._bars.console.out(line, highlight=False)  # above the bar
         else:

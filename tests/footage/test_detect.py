@@ -51,9 +51,13 @@ def test_bad_sources_get_a_line_each_and_the_rest_are_still_read(flamewatch, cli
     cut = write_video(tmp_path / "cut.mkv", cards(150))
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
     tiny = write_video(tmp_path / "tiny.mp4", cards(5, (8, 8)))
-    done = flamewatch("detect", "missing.mp4", cut, tiny, "fire/one.mp4", "quiet/yard.mp4", "--jobs", 1)
+    slow = write_video(tmp_path / "slow.mkv", cards(5), times=[0, 5, 10, 15, 20])
+    done = flamewatch("detect", "missing.mp4", cut, tiny, slow, "fire/one.mp4", "quiet/yard.mp4", "--jobs", 1)
     assert done.returncode == 1
-    assert [line.split(": ")[1] for line in done.stderr.splitlines()] == ["missing.mp4", str(cut), str(tiny)]
+    assert [line.split(": ")[1] for line in done.stderr.splitlines()] == [
+        "missing.mp4",
+        *map(str, (cut, tiny, slow)),
+    ]
     assert "FIRE, incident" in done.stdout and "fire/one.mp4: 1 alarm in 6.0 s" in done.stdout
     assert "quiet/yard.mp4: no fire in 2.0 s" in done.stdout
     assert "cut.mkv" not in done.stdout

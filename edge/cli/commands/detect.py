@@ -16,7 +16,7 @@ def register(app: typer.Typer) -> None:
 
 
 def detect(
-    sources: Annotated[list[str], typer.Argument(metavar="FILE|URL...", help="Videos, streams or pictures.")],
+    sources: Annotated[list[str], typer.Argument(metavar="FILE|URL", help="Videos, streams or pictures.")],
     method: Annotated[
         Method, typer.Option(help="The default fuses several kinds of evidence.")
     ] = Method.FUSED,

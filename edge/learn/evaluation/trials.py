@@ -85,7 +85,7 @@ class Staged:
         if self.flame:
             box = self.flame.area(frame).padded(_PATCH_PIXELS / frame.width, _PATCH_PIXELS / frame.height)
             truth = replace(truth, fire_intervals=((self.flame.lit, math.inf),), fire_box=box)
-        return Score(truth, self.decoy and self.decoy.area(frame))
+        return Score(truth, self.decoy.area(frame) if self.decoy else None)
 
     def _dressed(self, frame: Frame) -> Frame:
         for prop in filter(None, (self.decoy, self.flame)):
@@ -139,7 +139,7 @@ class Stage:
     def _place(self) -> list[float]:
         """A random x, y and size, but not on white, where a pasted flame could not be seen at all."""
         luma = resize(next(read_video(self.backdrops[0].path)).luma, (16, 16))
-        places = (
+        places: list[list[float]] = (
             np.random.default_rng(self.number).uniform((0.15, 0.2, 0.7), (0.85, 0.5, 1.4), (20, 3)).tolist()
         )
         return min(
