@@ -43,13 +43,13 @@ class Config(Section):
     wide: WideSettings
     zoom: CameraSettings | None = None
     ptz: PtzSettings | None = None
-    mount: MountSettings = MountSettings()
+    mount: MountSettings = MountSettings.model_construct()
     detect: DetectSettings = DetectSettings()
     zone: tuple[AreaSettings, ...] = Field((), max_length=MAX_AREAS)
     mask: tuple[AreaSettings, ...] = Field((), max_length=MAX_AREAS)
     notify: tuple[ChannelSettings, ...] = ()
-    evidence: EvidenceSettings = EvidenceSettings()
-    thermal: ThermalSettings = ThermalSettings()
+    evidence: EvidenceSettings = EvidenceSettings.model_construct()
+    thermal: ThermalSettings = ThermalSettings.model_construct()
     web: WebSettings | None = None
 
     @field_validator("zone", "mask")
@@ -134,7 +134,7 @@ def _credential(name: str, folder: Path) -> str:
 def _anchored(value: Any, folder: Path) -> Any:
     match value:
         case Path():
-            return folder / value.expanduser()
+            return folder / value
         case Section():
             return value.model_copy(update={name: _anchored(item, folder) for name, item in value})
         case tuple():
@@ -151,6 +151,8 @@ def _explain(error: ErrorDetails) -> str:
             problem = "is required"
         case "union_tag_not_found":
             problem = "kind is required"
+        case "union_tag_invalid":
+            problem = f"kind should be one of {error['ctx']['expected_tags']}"
         case "string_type":
             problem = "should be text in quotes"
         case "tuple_type" if len(error["loc"]) == 1:

@@ -117,21 +117,22 @@ class Service:
             systemd.notify("WATCHDOG=1")
 
     def _start_zoom(self) -> None:
-        config = self.config
-        self.desk.zoom = head = config.ptz and ZoomWorker(
-            config.ptz,
-            config.mount,
-            config.unit.state_dir,
-            make_detector=lambda: _ready_detector(config),
-            on_look=lambda look: self.desk.look(look, time.monotonic()),
-            report_trouble=self._report,
-            has_camera=config.zoom is not None,
-        )
-        self.zoom_camera = config.zoom and Camera(config.zoom, head.offer_zoom if head else None)
-        if self.zoom_camera:
-            self._crew.start("zoom capture", self.zoom_camera)
-        if head:
+        config, head, camera = self.config, None, None
+        if config.ptz:
+            head = ZoomWorker(
+                config.ptz,
+                config.mount,
+                config.unit.state_dir,
+                make_detector=lambda: _ready_detector(config),
+                on_look=lambda look: self.desk.look(look, time.monotonic()),
+                report_trouble=self._report,
+                has_camera=config.zoom is not None,
+            )
             self._crew.start("ptz", head)
+        if config.zoom:
+            camera = Camera(config.zoom, head.offer_zoom if head else None)
+            self._crew.start("zoom capture", camera)
+        self.desk.zoom, self.zoom_camera = head, camera
 
     def _start_web(self) -> None:
         if self.config.web:

@@ -19,7 +19,7 @@ Spoiler: TypeAlias = Callable[[Picture], Picture]
 
 def _covered(picture: Picture) -> Picture:
     noise = np.random.default_rng().integers(88, 93, (*picture.shape[:2], 1), np.uint8)
-    return noise + np.array([0, 10, 20], np.uint8)
+    return np.asarray(noise + np.array([0, 10, 20]), np.uint8)
 
 
 def _defocused(picture: Picture) -> Picture:

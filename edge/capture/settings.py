@@ -48,7 +48,7 @@ class CameraSettings(Section):
             return SecretStr(url["scheme"].lower() + source[url.end("scheme") :])
         if not source or re.search(r":.*@", source):
             raise ValueError("give a URL that starts with rtsp:// or http://, a /dev/video device or a file")
-        return SecretStr(str((info.context or {}).get("folder", Path()) / Path(source).expanduser()))
+        return SecretStr(str((info.context or {}).get("folder", Path()) / source))
 
     @model_validator(mode="after")
     def _check_login(self) -> Self:

@@ -52,7 +52,8 @@ class View:
 
     def learn(self, now: Floats) -> None:
         self._samples = min(self._samples + 1, MEMORY_SAMPLES)
-        self.memory = self.memory + (np.stack([now, now * now]) - self.memory) / self._samples
+        step = (np.stack([now, now * now]) - self.memory) / self._samples
+        self.memory = np.asarray(self.memory + step, np.float32)
 
     def differs(self, now: Floats) -> bool:
         usual, squares = self.memory

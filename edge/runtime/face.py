@@ -46,7 +46,7 @@ class Status:
     def state(self) -> State:
         if self.fires:
             return State.FIRE
-        if self.suspects:
+        if self.suspects and self.seeing:
             return State.SUSPECT
         return State.WATCHING if self.seeing and not self.troubles else State.TROUBLE
 

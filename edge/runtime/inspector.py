@@ -14,6 +14,7 @@ LOST_S = 8.0
 WINDOW_S = 15.0
 KEEPING_UP = 0.6  # of the frames that the analysis clock asks for
 OVERLOAD_MEMORY_S = 30.0
+SLOW_FOR_S = 10.0
 
 
 class _Counts(NamedTuple):
@@ -31,7 +32,7 @@ class Inspector:
         self._report = report
         self._counts: deque[_Counts] = deque()
         self._zoom_stillness = Stillness()
-        self._last_gap = -math.inf
+        self._excused_until = -math.inf
 
     def inspect(self, zoom: Camera | None, t: float) -> None:
         self._report("wide.lost", _lost(self._wide, "The unit is blind: no video from the wide camera", t))
@@ -42,8 +43,8 @@ class Inspector:
         self._report("wide.unusable", refusal and f"The unit is blind: {refusal}")
         self._inspect_pace(t)
 
-        self._report("zoom.lost", zoom and _lost(zoom, "No video from the zoom camera", t))
-        frame = zoom and zoom.latest()
+        self._report("zoom.lost", _lost(zoom, "No video from the zoom camera", t) if zoom else None)
+        frame = zoom.latest() if zoom else None
         frozen = frame is not None and self._zoom_stillness.frozen(frame)
         self._report("zoom.frozen", f"The zoom picture {ADVICE[Fault.FROZEN]}" if frozen else None)
 
@@ -65,10 +66,12 @@ class Inspector:
             behind = f"Analysis is falling behind, at {self.analysis_hz:.1f} of {wanted:.0f} frames a second"
         self._report("analysis.behind", behind)
 
-        # An outage lowers the average too, and is reported by its own name.
+        # An outage lowers the average too, before and after it is reported by its own name.
         if self._wide.silence(t) > LOST_S or not now.received:
-            self._last_gap = t
-        slow = settled and t - self._last_gap > WINDOW_S and self.camera_fps < KEEPING_UP * SLOWEST_HZ
+            self._excused_until = t + WINDOW_S
+        elif not settled or self.camera_fps >= KEEPING_UP * SLOWEST_HZ:
+            self._excused_until = max(self._excused_until, t + SLOW_FOR_S)
+        slow = t > self._excused_until
         message = (
             f"The wide camera gives {self.camera_fps:.1f} frames a second; detection needs {SLOWEST_HZ:.0f}"
         )

@@ -1,5 +1,6 @@
 """The analysis loop: the wide camera's newest frame → detector → desk."""
 
+import logging
 import math
 import threading
 import time
@@ -15,6 +16,8 @@ from edge.errors import FlamewatchError
 from edge.frame import Frame
 from edge.region import Region
 from edge.runtime.desk import Desk
+
+log = logging.getLogger(__name__)
 
 
 class Analysed(NamedTuple):
@@ -57,6 +60,11 @@ class Watcher:
             self.refusal = str(error)
             return
         self._desk.observe(frame, regions, self.health.clear)
+        if not self.latest or (self.latest.frame.width, self.latest.frame.height) != (
+            frame.width,
+            frame.height,
+        ):
+            log.info("Analysing pictures of %d×%d", frame.width, frame.height)
         self.latest = Analysed(frame, regions)
         self.frames += 1
         if self.health.due(frame.t):

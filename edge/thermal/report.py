@@ -50,9 +50,10 @@ def mean_difference(first: Sequence[Row], second: Sequence[Row]) -> tuple[float,
 
 
 def plot(logs: Mapping[str, Sequence[Row]], path: Path) -> None:
-    from matplotlib.dates import ConciseDateFormatter
+    import matplotlib
     from matplotlib.figure import Figure
 
+    matplotlib.rcParams["date.converter"] = "concise"
     figure = Figure(figsize=(10, 7), layout="constrained")
     panels = figure.subplots(3, sharex=True, height_ratios=[3, 1, 1])
     columns = {"temperature_c": "CPU (°C)", "load_percent": "Load (%)", "analysis_hz": "Analysis (fps)"}
@@ -68,8 +69,6 @@ def plot(logs: Mapping[str, Sequence[Row]], path: Path) -> None:
     if not any(_known(rows, "temperature_c") for rows in logs.values()):
         panels[0].text(0.5, 0.5, "No temperature sensor", ha="center", transform=panels[0].transAxes)
         panels[0].set_yticks([])
-    if len(logs) == 1:
-        panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(panels[-1].xaxis.get_major_locator()))
     panels[-1].set_xlabel("Time (UTC)" if len(logs) == 1 else "Hours since each log began")
     panels[0].legend()
     try:

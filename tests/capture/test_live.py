@@ -152,4 +152,4 @@ def test_whatever_the_timestamps_do_time_rises_and_stays_near_arrival(seed):
 @pytest.mark.parametrize(("cost", "overloaded"), [(0.03, False), (0.0399, True)])
 def test_a_decoder_that_never_waits_is_overloaded(cost, overloaded):
     load = DecoderLoad(0)
-    assert any([load.overloaded(index * 0.04, index * 0.04 + cost) for index in range(600)]) == overloaded
+    assert any(load.overloaded(index * 0.04, index * 0.04 + cost) for index in range(600)) == overloaded

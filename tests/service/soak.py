@@ -1,4 +1,4 @@
-"""Hours of faults and fires on simulated time. Tests run one hour, and benchmarks/soak_day.py a day."""
+"""Hours of faults and fires on simulated time. Tests run half an hour, and benchmarks/soak_day.py a day."""
 
 import psutil
 

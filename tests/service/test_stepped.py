@@ -62,7 +62,7 @@ def heard(unit, room, prefix):
     return [(each.type, each.data.get("key") or each.data["incident"]) for each in messages]
 
 
-def test_an_hour_of_faults_and_fires_reports_each_once(start, room, scenes):
+def test_half_an_hour_of_faults_and_fires_reports_each_once(start, room, scenes):
     unit = start(Detector())
     expected = [key for number in range(8) for key in play_round(unit, scenes, number, 240)]
     unit.run(300, scenes.quiet)
