@@ -17,6 +17,7 @@ from rich.progress import track
 from edge.capture.still import read_still
 from edge.choices import Method, Sensitivity
 from edge.detect.detector import Detector
+from edge.detect.fusion import VERIFIERS
 from edge.detect.store import SHIPPED
 from edge.errors import FlamewatchError
 from edge.incident import Incidents
@@ -24,7 +25,6 @@ from edge.learn.corpus import Still, model_folder
 from edge.learn.evaluation.measures import Score
 from edge.learn.evaluation.trials import PLAIN, Trial
 
-VERIFIERS = ("appearance", "motion")
 _STILLS_A_JOB = 200
 
 Job = TypeVar("Job")
