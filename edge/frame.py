@@ -1,6 +1,7 @@
 """One picture as the decoder left it, converted only where and when it is asked for."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeAlias
 
 import cv2
@@ -21,6 +22,7 @@ class Colours:
     blue_weight: float = 0.114
     full_range: bool = False
 
+    @cache  # noqa: B019 - there are only a few
     def matrix(self) -> Floats:
         """Rows R, G, B; columns Y, U, V and a constant."""
         red, blue = self.red_weight, self.blue_weight

@@ -1,6 +1,7 @@
 """The `flamewatch` command. Each module of `commands` adds itself, and imports its work only when run."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -23,6 +24,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its pool spins from the moment numpy loads
     try:
         build_app()(prog_name="flamewatch")
     except FlamewatchError as error:

@@ -1,7 +1,7 @@
 """The additive Markov chain: a patch is on fire as far as its recent outputs, weighted by a memory, say so.
 
-P(fire now) = mean + Σ F(r)·(a(t − r) − mean). The memory function F is fitted to sum to one, so the mean drops
-out and the chain's output stays on the forest's own scale.
+P(fire now) = mean + Σ F(r)·(a(t − r) − mean). The memory function F is fitted to sum to one, so the mean
+drops out and the chain's output stays on the forest's own scale.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ class Chain:
         self._newest = 0
 
     def update(self, scores: Picture, ticks: int) -> Picture:
-        """Add the forest's output, which stands for `ticks` of the clock if the source is slower than that."""
+        """Add the forest's output, which stands for `ticks` of the clock when the source is slower."""
         for _ in range(min(ticks, len(self._past))):
             self._newest = (self._newest + 1) % len(self._past)
             self._past[self._newest] = scores.ravel()

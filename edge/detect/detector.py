@@ -10,17 +10,22 @@ import numpy as np
 from edge.choices import Method, Sensitivity
 from edge.detect import methods
 from edge.detect.clock import AnalysisClock
+from edge.detect.fusion import Fusion
+from edge.detect.networks import probability
 from edge.detect.persistence import HOLD_S, Persistence
 from edge.detect.proposer import BALANCED, LOOSE, PatchForest, is_monochrome
+from edge.detect.scrutiny import STILL_TOKENS, TOKEN, Scrutiny
 from edge.detect.stages import ANALYSIS_HZ, Finder
 from edge.detect.store import SHIPPED
 from edge.detect.tracker import Tracker
 from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture
-from edge.region import Region
+from edge.region import Region, Verdict
 
 SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
 SLOWEST_HZ = 5.0
+_STILL_ALARM = {Sensitivity.LOW: 1.5, Sensitivity.NORMAL: 0.0, Sensitivity.HIGH: -1.5}  # log-odds
+_PROPOSED_S = 0.2
 _LONGEST_GAP_S = 3.0  # after a longer break, what was tracked says nothing of the scene
 
 
@@ -59,18 +64,23 @@ class Detector:
 
     def reset(self) -> None:
         """Forget the scene, as after the camera has moved."""
-        self._finder: Finder
-        if self.method in (Method.FUSED, Method.FOREST):
-            threshold = LOOSE if self._loose else BALANCED
-            self._finder = PatchForest.load(self._models, threshold, chain=self._without != "chain")
-        else:
-            self._finder = methods.load(self.method, self._models)
-        self._judge = Persistence(0.2 if self._loose else HOLD_S[self.sensitivity])
+        self._finder, self._judge = self._stages()
         self._tracker = Tracker(self._ids)
         self._recent: deque[Frame] = deque(maxlen=self._judge.history)
         self._regions: list[Region] = []
         self._clock.restart()
         self.peak = 0.0  # the highest confidence in any region of the last frame, reported or not
+
+    def _stages(self) -> tuple[Finder, Fusion | Persistence]:
+        if self.method is Method.FUSED:
+            forest = PatchForest.load(self._models, LOOSE)
+            return forest, Fusion(forest, self._models, self.sensitivity, self._without)
+        judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
+        if self.method is Method.FOREST:
+            return PatchForest.load(
+                self._models, LOOSE if self._loose else BALANCED, chain=self._without != "chain"
+            ), judge
+        return methods.load(self.method, self._models), judge
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, rather than while the first frames wait."""
@@ -94,6 +104,13 @@ class Detector:
             self._regions = self._judge.judge(tracks, self._recent)
             self.peak = max((track.standing for track in tracks), default=0.0)
         return self._regions
+
+    def judge_still(self, frame: Frame) -> list[Region]:
+        """The fire in a single picture, by appearance alone. The method plays no part."""
+        log_odds, box = Scrutiny(self._models).still(frame.bgr((STILL_TOKENS * TOKEN,) * 2)[..., ::-1])
+        reason = "looks like flame; a still picture shows no movement"
+        fire = Region(next(self._ids), box, Verdict.FIRE, probability(log_odds), (reason,))
+        return [fire] if log_odds >= _STILL_ALARM[self.sensitivity] else []
 
     def _wants(self, width: int, height: int, t: float) -> bool:
         if not SMALLEST_SIDE <= min(width, height) <= max(width, height) <= LARGEST_SIDE:

@@ -50,7 +50,8 @@ class PatchFeatures:
         self.levels = [
             Level(
                 size,
-                *(np.zeros((n, rows, columns), int32) for n in (CHANNELS, 3)),
+                np.zeros((CHANNELS, rows, columns), int32),
+                np.zeros((3, rows, columns), int32),
                 np.zeros((9, rows, columns), uint16),
             )
             for size, rows, columns in shapes

@@ -10,7 +10,7 @@ from edge.detect.chain import Chain
 from edge.detect.features import PatchFeatures
 from edge.detect.forest import Forest
 from edge.detect.stages import ANALYSIS_HZ, Sighting
-from edge.detect.store import load_arrays
+from edge.detect.store import load_arrays, shared
 from edge.detect.sums import PATCH
 from edge.frame import Floats, Frame
 from edge.region import Box
@@ -19,8 +19,8 @@ FOREST_FILES = {False: "forest.npz", True: "forest-monochrome.npz"}
 CHAIN_FILE = "chain.npz"
 
 # Of the chain's output, 0 to 255; chosen on folds 0–2.
-BALANCED = 170
-LOOSE = 70
+BALANCED = 105
+LOOSE = 45
 MOST_SIGHTINGS = 64  # the strongest, in one frame
 
 
@@ -39,8 +39,10 @@ class PatchForest:
 
     @classmethod
     def load(cls, models: Path, threshold: int, *, chain: bool = True) -> "PatchForest":
-        forests = {monochrome: Forest.load(models / name) for monochrome, name in FOREST_FILES.items()}
-        memory = load_arrays(models / CHAIN_FILE)["memory"] if chain else np.ones(1, np.float32)
+        forests = {
+            monochrome: shared(Forest.load, models / name) for monochrome, name in FOREST_FILES.items()
+        }
+        memory = shared(load_arrays, models / CHAIN_FILE)["memory"] if chain else np.ones(1, np.float32)
         return cls(forests, memory, threshold)
 
     def find(self, frame: Frame) -> list[Sighting]:

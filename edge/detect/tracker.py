@@ -16,6 +16,7 @@ class Track:
     born: float
     seen: float
     standing: float = 0.0  # the judge's confidence, 0 to 1
+    held: bool = False  # the judge still sees flame there, so it lives on without sightings
 
 
 class Tracker:
@@ -35,6 +36,6 @@ class Tracker:
             ]
             if likeness:
                 track.sighting, track.seen = free.pop(max(likeness)[1]), t
-        self._tracks = [track for track in self._tracks if t - track.seen <= PATIENCE_S]
+        self._tracks = [track for track in self._tracks if track.held or t - track.seen <= PATIENCE_S]
         self._tracks += [Track(next(self._ids), sighting, t, t) for sighting in free]
         return self._tracks

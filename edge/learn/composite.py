@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import binary_fill_holes
 
 from edge.frame import Floats, Frame, Picture, resize
@@ -71,7 +72,7 @@ def cut_flame(clip: Clip, labeller: FlameLabeller) -> Cutout | None:
     return Cutout(clip.name, clip.fold, tuple(frame.t - frames[0].t for frame in frames), np.stack(pictures))
 
 
-def _matte(bgr: Picture, mask: Picture) -> Picture:
+def _matte(bgr: Picture, mask: NDArray[np.bool_]) -> Picture:
     height, width = mask.shape
     scale = min(1.0, _LONGEST_SIDE / max(height, width))
     size = max(4, round(width * scale)), max(4, round(height * scale))

@@ -1,7 +1,7 @@
 """Fits the Markov chain's memory function."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -27,7 +27,7 @@ def chain_moments(take: Take, forest: Forest) -> Floats:
     for index, frame in enumerate(islice(take, _FRAMES)):
         features = features or PatchFeatures(frame.width, frame.height)
         features.update(frame)
-        past.appendleft(forest.score(features).ravel() / np.float32(255))
+        past.appendleft(forest.score(features).ravel().astype(np.float32) / 255)
         if len(past) == ORDER and index % 5 == 0:
             truth, level = take.truth(), features.levels[0]
             flame = is_flame(truth.flame, level)
@@ -37,9 +37,9 @@ def chain_moments(take: Take, forest: Forest) -> Floats:
     return np.asarray(table.T @ table / (len(table) + 100), np.float32)
 
 
-def fit_memory(moments: Iterable[Floats] | Sequence[Floats]) -> Floats:
+def fit_memory(moments: Sequence[Floats]) -> Floats:
     """The weights, none negative and summing to one, that best predict the true state."""
-    total = np.sum(list(moments), axis=0, dtype=np.float64)
+    total = np.array(moments, np.float64).sum(0)
     root = np.linalg.cholesky(total[:-1, :-1] + 1e-6 * np.eye(ORDER))
     memory = nnls(root.T, np.linalg.solve(root, total[:-1, -1]))[0] + 1e-9
     return np.asarray(memory / memory.sum(), np.float32)

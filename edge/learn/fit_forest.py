@@ -74,7 +74,7 @@ def _gated(table: Floats) -> Floats:
 
 
 def _passes(gate: Gate, table: Floats) -> NDArray[np.bool_]:
-    return np.asarray(np.all(_gated(table).T >= gate, axis=1))
+    return np.asarray(np.all(gate <= _gated(table).T, axis=1))
 
 
 def _fit_gate(flame: Floats, weights: NDArray[np.float64]) -> Gate:

@@ -67,7 +67,7 @@ class FlameLabeller:
         if candidate.any():
             flame = candidate & (glow > 0.62 * np.percentile(glow[candidate], 97))
             # A burnt-out core cannot change, so it goes with its rim.
-            cores = cv2.connectedComponents(burnt_out.astype(np.uint8))[1]
+            cores = cv2.connectedComponents(burnt_out.astype(np.uint8))[1].astype(np.intp)
             rimmed = np.bincount(cores.ravel(), flame.ravel()) > 0.25 * np.bincount(cores.ravel())
             mask[inside] = flame | (burnt_out & rimmed[cores])
         return mask

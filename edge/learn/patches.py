@@ -11,7 +11,7 @@ from edge.learn.renditions import Take, seeded
 
 _EVERY_S = 0.45
 _FLAME_A_FRAME, _CLEAR_A_FRAME = 40, 300  # of the smallest patches; each larger size gives half as many
-# A small patch is flame if a few pixels are. A large one must be well filled, or boxes would swell to its size.
+# A small patch is flame if a few pixels are. A large one must be well filled, or boxes would swell.
 _LEAST_FLAME = {PATCH: 0.12, 2 * PATCH: 0.35, 4 * PATCH: 0.45, 8 * PATCH: 0.55}
 
 

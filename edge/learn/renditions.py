@@ -1,4 +1,4 @@
-"""Training footage: each clip as it is, turned grey, and as a worse camera would show it with flames added."""
+"""Training footage: each clip as it is, and as a worse camera would show it with flames added."""
 
 import zlib
 from collections import deque
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.detect.crops import CONTEXT, Window, cut
 from edge.frame import Frame, resize
 from edge.learn.composite import Cutout, paste, paste_area
 from edge.learn.corpus import Clip
@@ -31,6 +32,18 @@ class Truth:
 
     flame: NDArray[np.bool_]
     clear: NDArray[np.bool_]
+    extent: float  # the side of a square as large as the clip's own flame, in pixels
+
+    def of(self, window: Window) -> bool | None:
+        """Whether the window shows flame, or None if that is unclear.
+
+        A scrap of a large fire is unclear: it is often only glow or smoke, and shows no flame's shape.
+        """
+        inner = window._replace(side=window.side / CONTEXT)
+        shown = cut(self.flame.view(np.uint8), inner, 24).mean()
+        if shown > 0.02 and shown * window.side**2 > 0.2 * self.extent**2:
+            return True
+        return False if cut(self.clear.view(np.uint8), window, 24).all() else None
 
 
 def seeded(*names: object) -> np.random.Generator:
@@ -45,7 +58,7 @@ class Take:
     ) -> None:
         self.clip, self.rendition, self._labeller = clip, rendition, labeller
         # A pasted flame keeps its fold, so that no model meets a scene it will be scored on.
-        self._cutouts = [cutout for cutout in cutouts if cutout.fold == clip.fold]
+        self.cutouts = [cutout for cutout in cutouts if cutout.fold == clip.fold]
         self._random = seeded(clip.name, rendition.value)
         self._recent: deque[Frame] = deque(maxlen=HALF_SECOND)
         self._pasted: list[tuple[Cutout, Box]] = []
@@ -63,7 +76,7 @@ class Take:
                 continue
             if altered:
                 frame = _scaled(frame, scale)
-                if not self._recent and not self.clip.fire and self._cutouts:
+                if not self._recent and not self.clip.fire and self.cutouts:
                     self._pasted = self._place_flames(frame)
             self._recent.append(frame)
             for cutout, box in self._pasted:
@@ -73,7 +86,7 @@ class Take:
     def _place_flames(self, frame: Frame) -> list[tuple[Cutout, Box]]:
         placed = []
         for x in (0.2, 0.5, 0.8):
-            cutout = self._cutouts[self._random.integers(len(self._cutouts))]
+            cutout = self.cutouts[self._random.integers(len(self.cutouts))]
             pixels = 5 * 8 ** self._random.uniform()
             width = min(pixels / frame.width, 0.12)
             placed.append((cutout, cutout.box(frame, x, self._random.uniform(0.25, 0.8), width)))
@@ -88,11 +101,12 @@ class Take:
             clear[pixel_slices(Box(*np.clip(near, 0, 1)), frame.width, frame.height)] = False
         if clip.burning(frame.t) and not clip.unsure(frame.t):
             flame = self._labeller.mask(self._recent, clip.fire_box)
+        extent = float(np.sqrt(flame.sum()))
         for cutout, box in self._pasted:
             area = paste_area(frame, box)
             clear[area] = False
             flame[area] = resize(cutout.at(frame.t)[..., 3], flame[area].shape[::-1]) > 128
-        return Truth(flame, clear)
+        return Truth(flame, clear, extent)
 
 
 def _scaled(frame: Frame, scale: float) -> Frame:

@@ -1,8 +1,9 @@
 """Runs a training step over many clips, on every core, keeping each result so that a stopped run resumes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
@@ -14,15 +15,32 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 Job = TypeVar("Job")
 
 
+class Kept(NamedTuple):
+    """One step's result for one scene, on disk."""
+
+    scene: str
+    fold: int
+    path: Path
+
+
+def run_all(calls: Sequence[Callable[[], None]], title: str) -> None:
+    if calls:
+        finished = Parallel(n_jobs=-1, return_as="generator_unordered")(delayed(call)() for call in calls)
+        list(track(finished, title, len(calls)))
+
+
 def gather(step: Callable[[Job], Arrays], jobs: Sequence[Job], folder: Path) -> list[Arrays]:
+    return [load_arrays(path) for path in keep(step, jobs, folder)]
+
+
+def keep(step: Callable[[Job], Arrays], jobs: Sequence[Job], folder: Path) -> list[Path]:
     paths = [folder / f"{index}.npz" for index in range(len(jobs))]
     missing = [
-        delayed(_keep)(step, job, path) for job, path in zip(jobs, paths, strict=True) if not path.exists()
+        partial(_save, step, job, path) for job, path in zip(jobs, paths, strict=True) if not path.exists()
     ]
-    for _ in track(Parallel(n_jobs=-1, return_as="generator_unordered")(missing), folder.name, len(missing)):
-        pass
-    return [load_arrays(path) for path in paths]
+    run_all(missing, folder.name)
+    return paths
 
 
-def _keep(step: Callable[[Job], Arrays], job: Job, path: Path) -> None:
-    save_arrays(path, **step(job))
+def _save(step: Callable[[Job], Arrays], job: Job, path: Path) -> None:
+    save_arrays(path, False, **step(job))

@@ -1,0 +1,65 @@
+"""One look at a tracked region: what the verifiers and the track's own path say of it."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from edge.detect.crops import SMALLEST_WINDOW, Window, cut_colour
+from edge.detect.networks import APPEARANCE_SIDE, Appearance, Motion
+from edge.detect.scrutiny import Scrutiny
+from edge.detect.tracker import Track
+from edge.frame import Frame
+
+_SURE = 5.0  # log-odds; a verifier that says more is only overconfident
+_TRAVEL_S = 1.2
+
+
+class Look(NamedTuple):
+    appearance: float  # log-odds
+    motion: float
+    scrutiny: float  # 0 until it is asked
+    forest: float
+    travel: float  # window sides a second; fire is rooted and traffic is not
+    size: float  # doublings of the smallest window
+
+
+class Trail:
+    """Where a track has lately been looked at."""
+
+    def __init__(self) -> None:
+        self._places: deque[tuple[float, Window]] = deque()
+
+    def travel(self, t: float, window: Window) -> float:
+        while len(self._places) > 1 and t - self._places[1][0] >= _TRAVEL_S:
+            self._places.popleft()
+        self._places.append((t, window))
+        then, there = self._places[0]
+        distance = math.hypot(window.x - there.x, window.y - there.y) / max(window.side, there.side)
+        return min(distance / max(t - then, _TRAVEL_S / 2), 1.0)
+
+
+class Looker:
+    def __init__(self, models: Path) -> None:
+        self._appearance, self._motion, self._scrutiny = Appearance(models), Motion(models), Scrutiny(models)
+
+    def glance(self, track: Track, trail: Trail, recent: Sequence[Frame]) -> Look:
+        frame = recent[-1]
+        window = Window.on(track.sighting, frame)
+        return Look(
+            appearance=_bounded(self._appearance.look(recent, window)),
+            motion=_bounded(self._motion.look(recent, window)),
+            scrutiny=0.0,
+            forest=track.sighting.score if track.seen == frame.t else 0.5,
+            travel=trail.travel(frame.t, window),
+            size=min(math.log2(window.side / SMALLEST_WINDOW), 2.0),
+        )
+
+    def scrutinise(self, track: Track, frame: Frame, monochrome: bool) -> float:
+        crop = cut_colour(frame, Window.on(track.sighting, frame), APPEARANCE_SIDE)
+        return _bounded(self._scrutiny.crop(crop, monochrome))
+
+
+def _bounded(log_odds: float) -> float:
+    return min(max(log_odds, -_SURE), _SURE)

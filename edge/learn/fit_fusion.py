@@ -1,0 +1,91 @@
+"""Fits the weights of a look, on looks by verifiers that never met the scene."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence, Set
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from edge.detect.crops import Window
+from edge.detect.fusion import VERIFIERS, weights_name
+from edge.detect.looks import Look, Looker, Trail
+from edge.detect.networks import MOTION_FRAMES
+from edge.detect.proposer import LOOSE, PatchForest
+from edge.detect.scrutiny import PALETTES
+from edge.detect.tracker import Track, Tracker
+from edge.frame import Floats, Frame
+from edge.learn.corpus import model_folder
+from edge.learn.renditions import Take, Truth
+from edge.learn.work import Arrays
+
+_EVERY_S = 0.6
+_STRONGEST = 3
+
+
+def sample_looks(models: Path, take: Take) -> Arrays:
+    """Rows of a Look and then its truth, for the take in colour and turned grey."""
+    folder = model_folder(models, take.clip.fold)
+    watchers = {monochrome: _Watcher(folder) for monochrome in (False, True)}
+    rows: dict[bool, list[tuple[float, ...]]] = {False: [], True: []}
+    due = 0.6
+    for frame in take:
+        for monochrome, watcher in watchers.items():
+            watcher.follow(frame.grey() if monochrome else frame)
+        if frame.t >= due:
+            due, truth = frame.t + _EVERY_S, take.truth()
+            for watcher in watchers.values():
+                rows[watcher.forest.monochrome] += watcher.looks(truth)
+    return {
+        PALETTES[monochrome]: np.array(table, np.float32).reshape(-1, len(Look._fields) + 1)
+        for monochrome, table in rows.items()
+    }
+
+
+class _Watcher:
+    def __init__(self, models: Path) -> None:
+        self.forest, self._looker = PatchForest.load(models, LOOSE), Looker(models)
+        self._tracker, self._recent = Tracker(count()), deque[Frame](maxlen=MOTION_FRAMES)
+        self._trails: dict[Track, Trail] = {}
+
+    def follow(self, frame: Frame) -> None:
+        self._recent.append(frame)
+        tracks = self._tracker.update(self.forest.find(frame), frame.t)
+        self._trails = {track: self._trails.get(track) or Trail() for track in tracks}
+
+    def looks(self, truth: Truth) -> Iterator[tuple[float, ...]]:
+        frame = self._recent[-1]
+        sighted = [track for track in self._trails if track.born < track.seen == frame.t]
+        for track in sorted(sighted, key=lambda track: -track.sighting.score)[:_STRONGEST]:
+            look = self._looker.glance(track, self._trails[track], self._recent)
+            if (flame := truth.of(Window.on(track.sighting, frame))) is not None:
+                yield (
+                    *look._replace(scrutiny=self._looker.scrutinise(track, frame, self.forest.monochrome)),
+                    flame,
+                )
+
+
+def fit_fusion(samples: Sequence[Arrays]) -> dict[str, Floats]:
+    """Weights for colour and monochrome: of a full look, of a glance, and without each verifier."""
+    dropped = [
+        set(),
+        *({verifier} for verifier in VERIFIERS),
+        *({verifier, "scrutiny"} for verifier in VERIFIERS),
+    ]
+    return {
+        weights_name(monochrome, without): _fit([sample[palette] for sample in samples], without)
+        for monochrome, palette in PALETTES.items()
+        for without in dropped
+    }
+
+
+def _fit(tables: Sequence[Floats], without: Set[str]) -> Floats:
+    rows = np.concatenate(tables)
+    flame = rows[:, -1] > 0
+    # Each take counts about once. Flame and not flame count the same, which gives a likelihood ratio.
+    weights = np.concatenate([np.full(len(table), 1 / (len(table) + 10)) for table in tables])
+    weights *= len(tables) / np.bincount(flame, weights)[flame.astype(int)]
+    kept = np.array([name not in without for name in Look._fields])
+    model = LogisticRegression().fit(rows[:, :-1] * kept, flame, weights)
+    return np.append(model.coef_[0], model.intercept_).astype(np.float32)

@@ -1,0 +1,76 @@
+"""Random changes that must not alter the answer. Fire and quiet footage differ in blur, noise and exposure by
+accident of their sources, and a network would learn that instead if it could."""
+
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+_LUMA = torch.tensor([0.299, 0.587, 0.114]).view(3, 1, 1)
+
+
+def _chance(count: int, probability: float) -> Any:
+    return (torch.rand(count, 1, 1, 1) < probability).float()
+
+
+def _spread(*shape: int) -> Any:
+    return 2 * torch.rand(*shape) - 1
+
+
+def _views(count: int, zoom: tuple[float, float], shift: float) -> Any:
+    """Affine maps that zoom, stretch, tilt a little and mirror. Never upside down: flames rise."""
+    views = torch.zeros(count, 2, 3)
+    scale = zoom[0] + (zoom[1] - zoom[0]) * torch.rand(count)
+    stretch, tilt = 1 + 0.15 * _spread(count), 0.12 * _spread(count)
+    views[:, 0, 0], views[:, 1, 1] = scale * stretch * torch.sign(_spread(count)), scale / stretch
+    views[:, 0, 1], views[:, 1, 0] = tilt, tilt * _spread(count)
+    views[:, :, 2] = shift * _spread(count, 2)
+    return views
+
+
+def _sample(planes: Any, views: Any, side: int) -> Any:
+    grid = functional.affine_grid(views, [len(planes), 1, side, side], align_corners=False)
+    return functional.grid_sample(planes, grid, padding_mode="border", align_corners=False)
+
+
+def _degrade(planes: Any) -> Any:
+    """Noise and blur, on parts of a batch that is already in random order."""
+    count, side = len(planes), planes.shape[-1]
+    noisy = planes[count // 6 : count // 2]
+    noisy += torch.randn(len(noisy), *planes.shape[1:]) * 9 * torch.rand(len(noisy), 1, 1, 1) ** 2
+    small = functional.interpolate(
+        planes[: count // 4], int(side * (0.3 + 0.4 * torch.rand(()))), mode="area"
+    )
+    planes[: count // 4] = functional.interpolate(small, side, mode="bilinear")
+    return planes.clamp_(0, 255)
+
+
+def vary_colours(pictures: Any, flame: Any, side: int) -> tuple[Any, Any]:
+    count = len(pictures)
+    planes = _sample(pictures.permute(0, 3, 1, 2).float(), _views(count, (0.6, 1.0), 0.18), side)
+    # Overexposure first, so that orange flames also come out yellow and white, as cheap cameras show them.
+    gain = 2 ** (0.5 * _spread(count, 1, 1, 1) + _chance(count, 0.12) * torch.rand(count, 1, 1, 1))
+    planes = (planes * gain * (1 + 0.07 * _spread(count, 3, 1, 1))).clamp_(0, 255)
+    grey = (planes * _LUMA).sum(1, keepdim=True)
+    saturation = (0.45 + 0.85 * torch.rand(count, 1, 1, 1)) * (1 - _chance(count, 0.12))
+    haze = _chance(count, 0.25) * 0.35 * torch.rand(count, 1, 1, 1)
+    return _degrade((grey + (planes - grey) * saturation) * (1 - haze) + 170 * haze), flame
+
+
+def vary_lumas(tubes: Any, flame: Any, side: int) -> tuple[Any, Any]:
+    """Also freezes some flames into pictures, carried about and lit unevenly, which are then not flame."""
+    count, frames = tubes.shape[:2]
+    frozen = (torch.rand(count) < 0.16) & (flame > 0)
+    tubes = torch.where(frozen.view(-1, 1, 1, 1), tubes[:, -1:], tubes).float()
+    padded = torch.rand(count) < 0.06  # a slow camera, each frame sent twice
+    views = _views(count, (0.65, 1.0), 0.15)[:, None].repeat(1, frames, 1, 1)
+    age = torch.linspace(-1, 0, frames).view(1, -1, 1)
+    restless = (0.15 + 0.35 * frozen).view(-1, 1, 1)
+    shake, drift = (torch.rand(2, count, 1, 1) < restless) * torch.rand(2, count, 1, 1) ** 1.5
+    views[..., 2] += 0.12 * shake * _spread(count, frames, 2) + 0.5 * drift * age * _spread(count, 1, 2)
+    views[..., :2] *= (1 + 0.2 * drift * age * _spread(count, 1, 1))[..., None]
+    planes = _sample(tubes.flatten(0, 1)[:, None], views.flatten(0, 1), side).view(count, frames, side, side)
+    flicker = (torch.rand(count) < 0.05 + 0.25 * frozen).view(-1, 1, 1, 1) * 0.4 * torch.rand(count, 1, 1, 1)
+    planes *= 2 ** (0.6 * _spread(count, 1, 1, 1) + flicker * _spread(count, frames, 1, 1))
+    planes[padded, 1::2] = planes[padded, ::2]
+    return _degrade(planes.clamp_(0, 235)), flame * ~frozen
