@@ -123,11 +123,7 @@ class Courier:
                 if now >= self._heartbeat_due:
                     self._heartbeat_due = math.inf
                     return self._beat
-                for incident_id, (due, alarm) in self._repeats.items():
-                    if now >= due:
-                        data = {**alarm.data, "repeat": alarm.data.get("repeat", 0) + 1}
-                        self._repeats[incident_id] = (now + self.channel.repeat, replace(alarm, data=data))
-                        self._outbox.add(replace(alarm, data=data))  # unless the last one is still waiting
+                self._queue_repeats(now)
                 if parcel := self._outbox.urgent(now) or self._outbox.oldest(now):
                     return partial(self._deliver, parcel)
                 if self._deadline < math.inf:
@@ -136,6 +132,13 @@ class Courier:
                 wake = min(self._heartbeat_due, self._outbox.next_try(now), *repeats)
                 self._changed.wait(min(wake - now, threading.TIMEOUT_MAX))
         return None
+
+    def _queue_repeats(self, now: float) -> None:
+        for incident_id, (due, alarm) in self._repeats.items():
+            if now >= due:
+                self._repeats[incident_id] = (now + self.channel.repeat, alarm)
+                # It keeps the alarm's id, so it is dropped if the last one is still waiting.
+                self._outbox.add(replace(alarm, data={**alarm.data, "repeat": True}))
 
     def _deliver(self, parcel: Parcel) -> None:
         event = parcel.event
@@ -152,11 +155,8 @@ class Courier:
                     self._settle(event.id, self.name, str(error))
             else:
                 self._outbox.failed(parcel, now, str(error), error.retry_after)
-                if (
-                    parcel.failures > 1
-                    and self.channel.heartbeat
-                    and not (error.retry_after or self._beat_failed)
-                ):
+                cause_known = error.retry_after or self._beat_failed
+                if parcel.failures > 1 and self.channel.heartbeat and not cause_known:
                     self._heartbeat_due = 0.0  # shows whether the receiver is at fault, or this event
 
     def _beat(self) -> None:

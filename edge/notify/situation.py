@@ -47,6 +47,8 @@ class Situation:
             context["picture_number"] = story.pictures = story.pictures + 1
         event = replace(event, data={**event.data, **context})
         story.incident = story.incident.after(event)
+        if event.data.get("picture_number", 0) > 2 and story.events[-1].type is EventType.UPDATE:
+            story.events.pop()  # updates come for as long as it burns, and the newest says it all
         story.events.append(event)
         if event.type in (EventType.SUSPECT, EventType.ALARM):
             story.pictures = 0

@@ -52,7 +52,10 @@ def details(event: Event) -> list[str]:
 def findings(data: Mapping[str, Any]) -> list[str]:
     lines = []
     if data.get("bearing") is not None:
-        lines.append(f"Bearing: {data['bearing']:.0f}°")
+        origin = {"north": " from north", "camera": " clockwise from the camera's axis"}.get(
+            data.get("bearing_from", ""), ""
+        )
+        lines.append(f"Bearing: {data['bearing']:.0f}°{origin}")
     if data.get("distance") is not None:
         lines.append(f"Distance: {data['distance']:.0f} m")
     if data.get("latitude") is not None:

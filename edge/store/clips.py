@@ -3,8 +3,6 @@
 import io
 import logging
 import math
-import os
-import sys
 import threading
 import time
 from collections import deque
@@ -132,9 +130,6 @@ class Clips:
             self._thread.join(timeout)
 
     def _run(self) -> None:
-        if sys.platform == "linux":  # where a thread has its own priority: detection comes first
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
         while job := self._next_job():
             moment, alarm, final = job
             start, end = moment - self._settings.clip_before, moment + self._settings.clip_after

@@ -1,6 +1,7 @@
 """Pictures and clips on disk, a folder for each incident, within a quota."""
 
 import os
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from edge.events import Event
 
 _ROOT = Path("evidence", "v1")
 _FIRST_FILES = 3  # an open incident keeps its first wide picture, zoom picture and clip
+_DISK_RESERVE = 200_000_000  # bytes left for the database and the system
 PICTURE_NAMES = ("wide", "zoom")
 CLIP = "clip.mp4"
 FILE_NAMES = ("wide.jpg", "zoom.jpg", CLIP)
@@ -38,6 +40,7 @@ class Evidence:
     """The files are the only record of themselves, so the quota holds even if the database is lost."""
 
     def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
         self._folders: dict[Path, dict[str, int]] = {}  # sizes by file name; both levels oldest first
         files = [(file, file.stat()) for file in (state_dir / _ROOT).glob("*/*") if file.is_file()]
         for file, stat in sorted(files, key=lambda entry: entry[1].st_mtime_ns):
@@ -60,13 +63,16 @@ class Evidence:
         self.size += len(content) - sizes.get(file.name, 0)
         sizes[file.name] = len(content)
 
-    def trim(self, quota: float, open_folders: Collection[Path]) -> None:
-        doomed, excess = [], self.size - quota
+    def make_room(self, size: int, quota: float, open_folders: Collection[Path]) -> None:
+        """For a file of that size. On a nearly full disk, evidence stops growing whatever its quota."""
+        over_quota = self.size + size - quota
+        cramped = size if shutil.disk_usage(self._state_dir).free < size + _DISK_RESERVE else 0
+        doomed, freed = [], 0
         for folder, name in self._least_needed(open_folders):
-            if excess <= 0:
+            if freed >= over_quota and (freed >= cramped or folder in open_folders):
                 break
             doomed.append((folder, name))
-            excess -= self._folders[folder][name]
+            freed += self._folders[folder][name]
         for folder, name in doomed:
             (folder / name).unlink(missing_ok=True)
             self.size -= self._folders[folder].pop(name)

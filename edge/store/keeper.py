@@ -173,10 +173,8 @@ class Keeper:
     def _write_files(self) -> None:
         self._evidence = self._evidence or evidence.Evidence(self._state_dir)
         for file, content in list(self._unsaved_files.items()):
-            room = self.settings.quota_mb * 1e6 - len(content)
-            if room >= 0:
-                if self._evidence.size > room:
-                    self._evidence.trim(room, self._open_folders())
+            if len(content) <= (quota := self.settings.quota_mb * 1e6):
+                self._evidence.make_room(len(content), quota, self._open_folders())
                 self._evidence.save(file, content)
             else:
                 log.warning("%s is larger than the whole evidence quota, and is not kept", file.name)

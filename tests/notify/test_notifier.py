@@ -149,7 +149,8 @@ def test_on_a_bad_disk_alarms_go_out_with_a_trouble_and_are_recorded_later(
     state_dir = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
     rig = unit(hook(room), state_dir=state_dir)
     rig.alarm(1)
-    rig.notifier.stop()
+    rig.drain()
+    rig.notifier.stop(30)
     with bad_disk(state_dir):
         rig = unit(hook(room), state_dir=state_dir)
         assert [incident.number for incident in rig.notifier.open_incidents()] == [1]

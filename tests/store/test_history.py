@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -85,8 +86,20 @@ def test_an_open_incident_over_the_quota_keeps_its_first_evidence(tmp_path):
     for file in files:
         evidence.save(file, bytes(10))
     assert Evidence(tmp_path).size == 90
-    evidence.trim(50, {files[0].parent})
+    evidence.make_room(10, 60, {files[0].parent})
     assert [file for file in files if file.exists()] == files[:3] + files[7:]
+
+
+def test_on_a_nearly_full_disk_closed_evidence_gives_way_file_for_file(tmp_path, monkeypatch):
+    evidence = Evidence(tmp_path)
+    files = [file_of(tmp_path, event("fire.alarm", number), "wide.jpg") for number in (1, 2, 3)]
+    for file in files:
+        evidence.save(file, bytes(10))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
+    evidence.make_room(10, 1e9, {files[0].parent})
+    assert [file.exists() for file in files] == [True, False, True]
+    evidence.make_room(500, 1e9, {files[0].parent})
+    assert [file.exists() for file in files] == [True, False, False]
 
 
 def test_no_id_leads_out_of_the_evidence_folder(tmp_path):
