@@ -34,14 +34,8 @@ def test_a_stored_svm_decides_as_scikit_learn_does(tmp_path):
 
 @pytest.mark.parametrize("fit", [svm, fit_network])
 def test_calibrated_scores_are_the_true_log_odds(fit):
-    classifier = fit_calibrated(fit, two_clouds(0), None)
+    classifier = fit_calibrated(fit, two_clouds(0))
     assert scores(classifier, [(-0.5, 300), (0, 300), (0.5, 300)]) == pytest.approx([-1, 0, 1], abs=0.35)
-
-
-@pytest.mark.parametrize("fit", [svm, fit_network])
-def test_the_threshold_passes_the_share_of_false_samples_asked_for(fit):
-    classifier, unseen = fit_calibrated(fit, two_clouds(0), 0.05), two_clouds(1, 4000)
-    assert (scores(classifier, unseen.features[~unseen.flame]) > 0).mean() == pytest.approx(0.05, abs=0.02)
 
 
 def test_a_long_clip_does_not_crowd_out_a_short_one():

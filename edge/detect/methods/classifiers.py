@@ -46,8 +46,9 @@ def unpack(role: str, kind: type[Classifier], arrays: Mapping[str, NDArray[Any]]
     return kind(*(np.asarray(arrays[f"{role}_{name}"], np.float32, order="C") for name in kind._fields))
 
 
-def probability(log_odds: float) -> float:
-    return float(0.5 + 0.5 * np.tanh(log_odds / 2))
+def score(log_odds: float, threshold: float) -> float:
+    """0 to 1, and 0.5 at the threshold. Several blobs are tried in each frame, so even odds may not do."""
+    return float(0.5 + 0.5 * np.tanh((log_odds - threshold) / 2))
 
 
 @kernel

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from edge.detect.methods.classifiers import probability
+from edge.detect.methods.classifiers import score
 from edge.detect.methods.pictures import crop, with_margin, working_picture
 from edge.detect.methods.tips import tipped_regions
 from edge.detect.networks import Appearance
@@ -12,7 +12,7 @@ from edge.frame import Frame
 from edge.region import Box
 
 SIDE = 64  # px, of a verified region while its tips are sought
-ALONE_THRESHOLD = 0.0  # log-odds
+THRESHOLD = 1.6  # log-odds, when used alone
 NO_TIP = -4.0  # the log-odds of a region without a tip, which the network is not asked about
 
 
@@ -24,7 +24,7 @@ class Corners:
 
     def find(self, frame: Frame) -> list[Sighting]:
         return [
-            Sighting(box, probability(self._network.verify([frame], box) - ALONE_THRESHOLD))
+            Sighting(box, score(self._network.verify([frame], with_margin(box)), THRESHOLD))
             for box in tipped_regions(working_picture(frame))
         ]
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.detect.methods.classifiers import Svm, probability, unpack
+from edge.detect.methods.classifiers import Svm, score, unpack
 from edge.detect.methods.memory import Ring, RunningMedian
 from edge.detect.methods.pictures import Blob, crop, find_blobs, with_margin, working_picture
 from edge.detect.stages import Sighting
@@ -19,6 +19,7 @@ from edge.region import Box
 
 Energies: TypeAlias = NDArray[np.uint16]
 
+THRESHOLD = 0.8  # log-odds, when used alone
 HISTORY = 50
 MIN_FLICKER_FRAMES = 10  # just after a start, one rise must not count as fast flicker
 SIDE = 48  # px, of a verified region
@@ -88,7 +89,7 @@ class Dynamics:
 
     def find(self, frame: Frame) -> list[Sighting]:
         return [
-            Sighting(blob.box, probability(self._alone.log_odds(self._scene.features(blob))))
+            Sighting(blob.box, score(self._alone.log_odds(self._scene.features(blob)), THRESHOLD))
             for blob in find_blobs(self._scene.see(frame, working_picture(frame)))
         ]
 

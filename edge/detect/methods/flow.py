@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.detect.methods.classifiers import Network, probability, unpack
+from edge.detect.methods.classifiers import Network, score, unpack
 from edge.detect.methods.flow_features import flow_features
 from edge.detect.methods.memory import RunningMedian
 from edge.detect.methods.optical_flow import mass
@@ -17,6 +17,7 @@ from edge.detect.store import load_arrays
 from edge.frame import Floats, Frame, Picture
 from edge.region import Box
 
+THRESHOLD = 0.0  # log-odds, when used alone
 HISTORY = 5
 SIDE = 72  # px
 CANDIDATE_MASS = 0.25
@@ -60,7 +61,7 @@ class Flow:
 
     def find(self, frame: Frame) -> list[Sighting]:
         return [
-            Sighting(blob.box, probability(self._alone.log_odds(self._scene.features(blob))))
+            Sighting(blob.box, score(self._alone.log_odds(self._scene.features(blob)), THRESHOLD))
             for blob in find_blobs(self._scene.see(frame, working_picture(frame)))
         ]
 

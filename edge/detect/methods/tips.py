@@ -14,9 +14,9 @@ BURNT_OUT = (0, 0, 246), (180, 255, 255)
 
 HARRIS_K = 0.04
 WINDOW = 5  # px
-MIN_RESPONSE = 5e-5  # a right angle from black to white gives 0.01
+MIN_RESPONSE = 5e-6  # a right angle from black to white gives 0.01
 CELL = 8  # px: tips in neighbouring cells make one group
-MAX_GROUPS = 4  # the strongest: this bounds the cost of a frame
+MAX_GROUPS = 8  # the strongest: this bounds the cost of a frame
 
 
 def colour_gate(bgr: Picture) -> Picture:

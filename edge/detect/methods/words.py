@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.detect.methods.classifiers import Svm, probability, unpack
+from edge.detect.methods.classifiers import Svm, score, unpack
 from edge.detect.methods.codebook import SIDE, Codebook
 from edge.detect.methods.memory import Ring, RunningMedian
 from edge.detect.methods.pictures import Blob, crop, find_blobs, grey, window_of, with_margin, working_picture
@@ -17,6 +17,7 @@ from edge.frame import Floats, Frame, Picture
 from edge.jit import kernel
 from edge.region import Box
 
+THRESHOLD = 1.6  # log-odds, when used alone
 HISTORY = 25
 SHAPE_SIDE = 48  # px, of a verified region's outline
 BACKGROUND_BANDS = 4  # of equal width, from black to white; each has its brightness threshold
@@ -94,7 +95,7 @@ class Words:
             log_odds = self._alone.log_odds(self._codebook.encode(appearance(frame, blob.box)))
             if log_odds > WRONG_SHAPE and not wavers(self._scene.instability(blob), self._alone_limits):
                 log_odds = WRONG_SHAPE
-            sightings.append(Sighting(blob.box, probability(log_odds)))
+            sightings.append(Sighting(blob.box, score(log_odds, THRESHOLD)))
         return sightings
 
     def verify(self, recent: Sequence[Frame], box: Box) -> float:

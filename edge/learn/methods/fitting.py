@@ -74,13 +74,8 @@ def fit_svm(samples: Samples, *, standardise: bool, gamma: float, cost: float) -
     return Svm(*(np.asarray(array, np.float32, order="C") for array in arrays))
 
 
-def fit_calibrated(
-    fit: Callable[[Samples], Classifier], samples: Samples, false_share: float | None
-) -> Classifier:
-    """Fit, then rescale to log-odds by how such a classifier scores scenes that it has not seen.
-
-    Zero lies where that share of the samples without flame pass, or else where flame is as likely as not.
-    """
+def fit_calibrated(fit: Callable[[Samples], Classifier], samples: Samples) -> Classifier:
+    """Fit, then rescale to log-odds by how such a classifier scores scenes that it has not seen."""
     classifier = fit(samples)
     scores = np.array([classifier.log_odds(row) for row in samples.features])
     splits = min(3, *(len(np.unique(samples.scene[samples.flame == kind])) for kind in (False, True)))
@@ -91,8 +86,6 @@ def fit_calibrated(
                 scores[unseen] = [partial.log_odds(row) for row in samples.features[unseen]]
     line = LogisticRegression(class_weight="balanced").fit(scores[:, None], samples.flame)
     slope, offset = max(line.coef_[0, 0], 1e-3), line.intercept_[0]
-    if false_share is not None:
-        offset = min(offset, -slope * np.quantile(scores[~samples.flame], 1 - false_share))
     return classifier._replace(
         weights=np.asarray(classifier.weights * slope, np.float32),
         bias=np.asarray(classifier.bias * slope + offset, np.float32),

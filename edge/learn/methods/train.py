@@ -23,8 +23,6 @@ ByClip: TypeAlias = Mapping[Clip, Arrays]
 
 SAMPLES = 3000
 WORDS_SAMPLES = 2000  # a third or so become support vectors, which set the model's size
-# Alone, a method tries several blobs in every frame, so few of the wrong ones may pass.
-FALSE_SHARES = {"alone": 0.05, "verifier": None}
 
 fit_dynamics = partial(fitting.fit_svm, standardise=True, gamma=0.5, cost=1.0)
 fit_words = partial(fitting.fit_svm, standardise=False, gamma=1.0, cost=0.5)
@@ -68,15 +66,15 @@ def _fit_methods(examples: ByClip, colours: FlameColours, folder: Path) -> None:
         "words": codebook.words,
         "bandwidth": np.array(codebook.bandwidth),
     }
-    for role, false_share in FALSE_SHARES.items():
+    for role in ("alone", "verifier"):
         flows, flickers, shapes = (
             pool(examples, f"{role}_{name}").draw(SAMPLES) for name in ("flow", "dynamics", "shape")
         )
-        flow |= pack(role, fit_calibrated(fitting.fit_network, flows, false_share))
-        dynamics |= pack(role, fit_calibrated(fit_dynamics, flickers, false_share))
+        flow |= pack(role, fit_calibrated(fitting.fit_network, flows))
+        dynamics |= pack(role, fit_calibrated(fit_dynamics, flickers))
         crops = pool(examples, f"{role}_words").draw(WORDS_SAMPLES)
         encoded = crops._replace(features=np.array([codebook.encode(picture) for picture in crops.features]))
-        machine = fit_calibrated(fit_words, encoded, false_share)
+        machine = fit_calibrated(fit_words, encoded)
         words |= pack(role, machine._replace(support=machine.support.astype(np.float16)))  # half the file
         words[f"{role}_limits"] = fitting.shape_limits(shapes)
     for name, arrays in (("flow", flow), ("dynamics", dynamics), ("words", words)):
@@ -88,9 +86,7 @@ def pool(examples: ByClip, kind: str) -> Samples:
     having = {clip: rows for clip, rows in examples.items() if f"{kind}_flame" in rows}
     flames = [rows[f"{kind}_flame"] for rows in having.values()]
     if not any(flame.any() for flame in flames) or all(flame.all() for flame in flames):
-        raise FlamewatchError(
-            "too little footage to train on: it must show flames, and things that look like them"
-        )
+        raise FlamewatchError("too little footage: it must show flames, and things that look like them")
     _, scenes = np.unique([clip.scene for clip in having], return_inverse=True)
     return Samples(
         np.concatenate([rows[f"{kind}_features"] for rows in having.values()]),
