@@ -1,4 +1,4 @@
-"""24 simulated hours: the real detector, troubles, store and webhook, with a fault and a fire every 30 minutes.
+"""24 simulated hours: the real detector, troubles, store and webhook, with 48 faults and 48 fires.
 
 python -m benchmarks.soak_day
 """

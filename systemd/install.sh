@@ -43,7 +43,7 @@ echo "Compiling the detector for this board."
 as_service "$release/bin/python" -c 'import edge; edge.Detector().warm_up()'
 
 [ -e "$config" ] || install -m 640 -g flamewatch "$source/firmware_config/unit.toml" "$config"
-as_service "$release/bin/flamewatch" check --config "$config" --settings-only ||
+as_service "$release/bin/flamewatch" check --config "$config" --settings-only >/dev/null ||
     fail "the new version refuses the settings, so nothing was changed"
 
 install -D -m 755 "$source/systemd/flamewatch.sh" /usr/local/bin/flamewatch

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 
 from edge.region import Box, Region
 
-MIN_REACH = 0.04  # of the picture: closer than this, two flames are one place to whoever goes there
-MAX_REACH = 0.15
+# The least and the most gap between parts of one fire, in fractions of the picture's width and of its height.
+# The least is one place to whoever goes there. The most keeps fires a fifth of a picture's width apart two.
+REACH_ACROSS = (0.06, 0.19)
+REACH_UP = (0.12, 0.25)
 PART_MEMORY_S = 15.0  # a part that flickers out keeps its place this long
 
 
-def gap(a: Box, b: Box) -> float:
-    return math.hypot(max(a.x0 - b.x1, b.x0 - a.x1, 0), max(a.y0 - b.y1, b.y0 - a.y1, 0))
-
-
 def adjoin(a: Box, b: Box) -> bool:
-    """Large flames throw tongues further than small ones."""
-    size = max(a.width, a.height, b.width, b.height)
-    return gap(a, b) <= min(max(size / 2, MIN_REACH), MAX_REACH)
+    """Large flames throw tongues further than small ones, and further up than sideways."""
+    width, height = max(a.width, b.width), max(a.height, b.height)
+    across = _within(max(0.75 * width, 0.4 * height), *REACH_ACROSS)
+    up = _within(2 * height, *REACH_UP)
+    return a.padded(across, up).shared_area(b) > 0
+
+
+def _within(value: float, least: float, most: float) -> float:
+    return min(max(value, least), most)
 
 
 def cluster(regions: Sequence[Region]) -> list[list[Region]]:
@@ -40,10 +44,9 @@ class Footprint:
 
     def distance(self, box: Box) -> float:
         """To the centre of the nearest adjoining part, or infinity if none adjoins."""
-        return min(
-            (math.dist(box.centre, part.centre) for part, _ in self._parts.values() if adjoin(box, part)),
-            default=math.inf,
-        )
+        parts = [self.box, *(part for part, _ in self._parts.values())]
+        near = [part for part in parts if adjoin(box, part)]
+        return min((math.dist(box.centre, part.centre) for part in near), default=math.inf)
 
     def mark(self, regions: Sequence[Region], elapsed: float) -> None:
         self.box = Box.around(region.box for region in regions)

@@ -137,9 +137,9 @@ class Desk:
             event = Event.new(notice.type, self._config.unit.name, fire.number, data)
             self._notifier.publish(event, wide=self._frame if pictured else None)
             level = logging.WARNING if notice.type is EventType.ALARM else logging.INFO
-            detail = notice.cause or (f"by {notice.by!r}" if notice.by else "")
+            detail = f": {notice.cause}" if notice.cause else f", by {notice.by!r}" if notice.by else ""
             where = f" in {fire.zone!r}" if fire.zone else ""
-            log.log(level, "%s: incident %d%s %s", notice.type, fire.number, where, detail)
+            log.log(level, "%s: incident %d%s%s", notice.type, fire.number, where, detail)
         if self.zoom:
             self.zoom.set_targets(self._targets())
 

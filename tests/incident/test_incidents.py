@@ -64,6 +64,15 @@ def test_pieces_of_one_fire_alarm_once_and_two_fires_twice():
     assert Watch().story(5, *pieces, flame(0.8, id=4)) == [(ALARM, 1), (ALARM, 2)]
 
 
+def test_a_tongue_high_above_its_base_is_the_same_fire():
+    assert Watch().story(1, flame(0.5, 0.7, 0.1), flame(0.52, 0.45, 0.03, id=2)) == [(ALARM, 1)]
+
+
+@pytest.mark.parametrize(("size", "apart"), [(0.01, 0.1), (0.05, 0.2), (0.1, 0.2), (0.35, 0.55)])
+def test_fires_side_by_side_are_two(size, apart):
+    assert len(Watch().story(5, flame(0.2, size=size), flame(0.2 + apart, size=size, id=2))) == 2
+
+
 def test_a_reused_track_id_far_away_is_another_fire():
     watch = Watch()
     assert watch.story(1, flame(0.2)) + watch.story(1, flame(0.8)) == [(ALARM, 1), (ALARM, 2)]
