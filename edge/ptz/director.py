@@ -83,13 +83,13 @@ class Director:
     def step(self) -> None:
         """Do the most urgent thing there is, if any, and return when it is done or given up."""
         self._take_targets()
+        self._health.calibration(self._rig.calibration_fault)
         try:
             self._act()
         except (LinkError, NoAnswer, MoveError) as error:  # from opening the link, or from a stop
             self._go_offline(error)
         yielding = self._now() < self.operator_until
         self._health.held(yielding, self._now())
-        self._health.calibration(self._rig.calibration_fault)
         if self.activity is not Activity.OFFLINE:
             at_work = Activity.FIRE if self._planner.burning else Activity.IDLE
             self.activity = Activity.OPERATOR if yielding else at_work
@@ -148,11 +148,11 @@ class Director:
         """Called throughout every wait."""
         self._take_targets()
         if self.stopping():
-            raise Interrupted("the unit is stopping")
+            raise Interrupted("interrupted: the unit is stopping")
         if any(errand.activity is Activity.OPERATOR for errand in tuple(self.errands)):
-            raise Interrupted("an operator took the zoom camera")
+            raise Interrupted("interrupted: an operator took the zoom camera")
         if self._planner.new_fire and self.activity not in (Activity.FIRE, Activity.OPERATOR):
-            raise Interrupted("a fire needs the zoom camera")
+            raise Interrupted("interrupted: a fire needs the zoom camera")
 
     def _take_targets(self) -> None:
         self.beat = self._now()

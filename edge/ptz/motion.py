@@ -98,21 +98,23 @@ class Mover:
         """Where the head came to rest, or None if it does not say."""
         began = changed = self._clock.now()
         last, nearest = None, math.inf
-        while reading := self.read():
-            now = self._clock.now()
-            if _within(reading, goal, _EXACT):
+        while True:
+            reading, now = self.read(), self._clock.now()
+            if reading is None:
+                if now >= began + seconds:
+                    return None
+            elif _within(reading, goal, _EXACT):
                 return reading
-            if last is None or not _within(reading, last, _UNMOVED):
-                last, changed = reading, now
-            nearest = min(nearest, reading.angle_to(goal))
-            rested = now - changed > (_STEADY_FOR if _within(reading, goal, _NEAR) else _STUCK_FOR)
-            if rested or now > began + 2 * seconds + 5:
-                if reading.angle_to(goal) > nearest + 2:
-                    raise TakenOver("someone else is moving the head")
-                return reading
+            else:
+                if last is None or not _within(reading, last, _UNMOVED):
+                    last, changed = reading, now
+                nearest = min(nearest, reading.angle_to(goal))
+                rested = now - changed > (_STEADY_FOR if _within(reading, goal, _NEAR) else _STUCK_FOR)
+                if rested or now > began + 2 * seconds + 5:
+                    if reading.angle_to(goal) > nearest + 2:
+                        raise TakenOver("someone else is moving the head")
+                    return reading
             self._clock.sleep(_POLL)
-        self._clock.sleep(began + seconds - self._clock.now())
-        return None
 
     def _travel_time(self, start: Pose | None, goal: Pose) -> float:
         profile = self.profile

@@ -56,7 +56,7 @@ class Profile(Section):
 
 def load_profile(protocol: str, name: str | None = None) -> Profile:
     """The protocol's own profile, with the keys of a shipped profile or a .toml file laid over it."""
-    path = Path(name) if name and name.endswith(".toml") else _shipped(name or protocol)
+    path = Path(name) if name and is_file_name(name) else _shipped(name or protocol)
     try:
         return Profile.model_validate(_read(_shipped(protocol)) | _read(path))
     except ValidationError as error:
@@ -64,6 +64,10 @@ def load_profile(protocol: str, name: str | None = None) -> Profile:
         key = f"{first['loc'][0]}: " if first["loc"] else ""
         why = "not a key of a head profile" if first["type"] == "extra_forbidden" else first["msg"]
         raise FlamewatchError(f"{path}: {key}{why.removeprefix('Value error, ')}") from None
+
+
+def is_file_name(profile: str) -> bool:
+    return profile.lower().endswith(".toml")
 
 
 def _shipped(name: str) -> Path:
@@ -77,8 +81,11 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise FlamewatchError(f"{path}: a head profile may be at most {_LARGEST_FILE // 1024} kB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise FlamewatchError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise FlamewatchError(f"{path}: not TOML in UTF-8: {error}") from None
+    if not keys:
+        raise FlamewatchError(f"{path}: the head profile is empty")
+    return keys

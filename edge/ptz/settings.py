@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, model_validator
 
-from edge.ptz.profile import Profile, load_profile
+from edge.ptz.profile import Profile, is_file_name, load_profile
 from edge.section import Section
 
 _SERIAL = ("", "socket", "rfc2217")
@@ -45,7 +45,7 @@ class PtzSettings(Section):
 
     def resolved(self, folder: Path) -> Self:
         """With a profile's path anchored at `folder`. Raises FlamewatchError if the profile is wrong."""
-        own_file = self.profile and self.profile.endswith(".toml")
+        own_file = self.profile and is_file_name(self.profile)
         settings = self.model_copy(update={"profile": str(folder / str(self.profile))}) if own_file else self
         settings.head_profile()
         return settings

@@ -1,6 +1,7 @@
 """benchmarks/calibration.py does the same over 50 mounts."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from edge.errors import FlamewatchError
 from edge.ptz import requests
+from edge.ptz.calibration.by_hand import ClickedPairs
 from edge.ptz.calibration.store import load_calibration
 from edge.region import Box
 from hw_sim.bench import Bench
@@ -126,3 +128,29 @@ def test_a_damaged_file_is_a_trouble_and_the_head_aims_nominally(tmp_path, damag
     rig.load_calibration()
     assert "damaged" in rig.calibration_fault
     assert rig.aimer.mapping == rig.nominal
+
+
+def test_the_page_saves_what_was_clicked(tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
+    bench = bench_for(Installation(), tmp_path)
+    with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as browser:
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
+        page.set_content(requests.clicking_page(bench.rig, quiet))
+
+        def mark(name, x, y):
+            picture = page.get_by_alt_text(name)
+            size = picture.bounding_box()
+            picture.click(position={"x": x * size["width"], "y": y * size["height"]})
+
+        page.get_by_text("Previous picture").click()
+        for x in (0.25, 0.9):
+            mark("Zoom picture", x, 0.5)
+            mark("Wide picture", 0.6, x)
+        page.get_by_text("Undo").click()
+        with page.expect_download() as download:
+            page.get_by_text("Save pairs.json").click()
+        (pair,) = ClickedPairs.read(download.value.path()).pairs
+    assert (*pair.zoom, *pair.wide) == pytest.approx((0.25, 0.5, 0.6, 0.25), abs=0.005)
+    assert pair.pose == bench.rig.mover.pose

@@ -95,6 +95,7 @@ def test_a_profile_of_ones_own_is_laid_over_the_protocols(tmp_path):
         ("tilt_limits = [10, -90]", "lower limit first"),
         ("frame_gap = 300", "frame_gap: "),
         ("frame_gap = ", "not TOML"),
+        ("", "is empty"),
     ],
 )
 def test_wrong_profiles(tmp_path, text, says):

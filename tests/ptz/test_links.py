@@ -6,9 +6,12 @@ import socket
 import threading
 import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import psutil
 import pytest
+import serial
+from serial.rfc2217 import PortManager
 
 from edge.ptz import requests
 from edge.ptz.clock import RealClock
@@ -94,17 +97,28 @@ def test_a_port_in_use_says_so(tmp_path):
             rig_for(link.settings, tmp_path).connect()
 
 
-def test_a_serial_server(tmp_path):
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:serial")
+@pytest.mark.parametrize("scheme", ["socket", "rfc2217"])
+def test_a_serial_server(tmp_path, scheme):
     receiver = PelcoReceiver(SimHead())
     with socket.create_server(("127.0.0.1", 0)) as server:
 
         def serve():
             with server.accept()[0] as connection, contextlib.suppress(ConnectionError):
+                unwrap = wrap = bytes
+                if scheme == "rfc2217":
+                    telnet = PortManager(
+                        serial.serial_for_url("loop://"), SimpleNamespace(write=connection.sendall)
+                    )
+                    unwrap, wrap = (
+                        (lambda data: b"".join(telnet.filter(data))),
+                        (lambda data: b"".join(telnet.escape(data))),
+                    )
                 while data := connection.recv(64):
-                    connection.sendall(receiver.hear(data, time.monotonic()))
+                    connection.sendall(wrap(receiver.hear(unwrap(data), time.monotonic())))
 
         threading.Thread(target=serve).start()
-        rig = rig_for({"port": f"socket://127.0.0.1:{server.getsockname()[1]}"}, tmp_path)
+        rig = rig_for({"port": f"{scheme}://127.0.0.1:{server.getsockname()[1]}"}, tmp_path)
         with contextlib.closing(rig.head):
             rig.connect()
             assert rig.mover.go(NEARBY)
