@@ -56,6 +56,8 @@ class Video:
             self.seconds = _declared_seconds(container)
             try:
                 yield from self._decode(container)
+            except GeneratorExit:  # at the interpreter's exit, the name below may already be gone
+                raise
             except av.FFmpegError as error:
                 raise explain(self.source, error) from None
 

@@ -67,9 +67,8 @@ class Score:
         """Take one frame's results. `t` is its time in the clip, also when the clip is being replayed."""
         self.frames += 1
         self.seconds = max(self.seconds, t)
-        if self.clip.unsure(t):
-            return
-        if t >= SETTLING_S and not replayed:
+        sure = not self.clip.unsure(t)
+        if sure and t >= SETTLING_S and not replayed:
             self.verdicts[self.clip.burning(t), any(region.fire for region in regions)] += 1
         self.noticed = self.noticed or any(self._on_flame(region.box, t) for region in regions)
         for notice in notices:
@@ -77,7 +76,7 @@ class Score:
             if self._on_flame(box, t):
                 if alarm and not self.found:
                     self.delay = t - min(start for start, _ in self.clip.fire_intervals)
-            elif self.decoy.shared_area(box) if self.decoy else not self.clip.fire:
+            elif sure and (self.decoy.shared_area(box) if self.decoy else not self.clip.fire):
                 self.false_suspects += notice.type is EventType.SUSPECT
                 if alarm:
                     self.false_alarms += 1
