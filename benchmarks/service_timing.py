@@ -3,6 +3,7 @@
 python -m benchmarks.service_timing      (needs mediamtx)
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -31,18 +32,30 @@ def show(name, seconds):
     print(f"{name}: median {median(seconds):.3f} s, worst {max(seconds):.3f} s", flush=True)
 
 
+@contextlib.contextmanager
+def watching(folder):
+    """`flamewatch run`, from its first verdict on."""
+    command = [sys.executable, "-m", "edge", "run"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as unit:
+        next(line for line in unit.stderr if "Analysing pictures" in line)
+        yield psutil.Process(unit.pid)
+        unit.terminate()
+        unit.communicate()
+
+
 def restarts(rtsp, folder):
     (folder / "unit.toml").write_text(to_toml({"wide": {"source": rtsp.url}}))
+    with watching(folder) as unit:
+        print(
+            f"watching 1080p: {unit.cpu_percent(20):.1f}% of one core, {unit.memory_info().rss / 1e6:.0f} MB"
+        )
     from_launch, from_connection, cpu = [], [], []
     for _ in range(TRIES):
-        launched, command = time.monotonic(), [sys.executable, "-m", "edge", "run"]
-        with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as unit:
-            next(line for line in unit.stderr if "Analysing pictures" in line)
+        launched = time.monotonic()
+        with watching(folder) as unit:
             from_launch.append(time.monotonic() - launched)
             from_connection.append(time.monotonic() - rtsp.attempts[-1])
-            cpu.append(sum(psutil.Process(unit.pid).cpu_times()[:2]))
-            unit.terminate()
-            unit.communicate()
+            cpu.append(sum(unit.cpu_times()[:2]))
     show("launch to first verdict", from_launch)
     show("  of which CPU time", cpu)
     show("connection to first verdict, with up to 1 s of waiting for a key frame", from_connection)

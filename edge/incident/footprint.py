@@ -9,6 +9,7 @@ from edge.region import Box, Region
 # The least is one place to whoever goes there. The most keeps fires a fifth of a picture's width apart two.
 REACH_ACROSS = (0.06, 0.19)
 REACH_UP = (0.12, 0.25)
+JITTER = 0.01
 PART_MEMORY_S = 15.0  # a part that flickers out keeps its place this long
 
 
@@ -47,6 +48,9 @@ class Footprint:
         parts = [self.box, *(part for part, _ in self._parts.values())]
         near = [part for part in parts if adjoin(box, part)]
         return min((math.dist(box.centre, part.centre) for part in near), default=math.inf)
+
+    def touches(self, box: Box) -> bool:
+        return self.box.padded(JITTER, JITTER).shared_area(box) > 0
 
     def mark(self, regions: Sequence[Region], elapsed: float) -> None:
         self.box = Box.around(region.box for region in regions)

@@ -22,10 +22,9 @@ class Incident:
         self._peak_area = self._acknowledged_area = fire.box.area
         self._grown_s = 0.0
 
-    @property
-    def faint(self) -> bool:
-        """Only the zoom camera has made out flame, so to the wide camera a suspect is all there is to see."""
-        return Cause.ZOOM in self.fire.reasons
+    def is_flame(self, region: Region) -> bool:
+        """Where only the zoom camera has made out flame, a suspect is all that the wide one can show."""
+        return region.fire or (Cause.ZOOM in self.fire.reasons and self.footprint.touches(region.box))
 
     def see(self, regions: Sequence[Region], elapsed: float) -> Notice | None:
         """Take this frame's flame regions, of which there is at least one."""

@@ -45,15 +45,17 @@ class Incidents:
         flames: dict[Incident, list[Region]] = {incident: [] for incident in self._open.values()}
         strays = []
         for region in regions:
-            owner = self._owner(region.box)
+            owner, held = self._owner(region.box), self._held(region.box, t)
+            if owner and held and not owner.footprint.touches(region.box):
+                continue  # a masked flare beside a fire is no part of it
             if owner and (region.fire or not owner.fire.gone):
                 flames[owner].append(region)
-            elif not self._held(region.box, t):
+            elif not held:
                 strays.append(region)
 
         notices = []
         for incident, parts in flames.items():
-            if burning := [part for part in parts if part.fire or incident.faint]:
+            if burning := [part for part in parts if incident.is_flame(part)]:
                 notices.append(incident.see(burning, elapsed))
             elif clear_view:
                 notices.append(incident.miss(elapsed))

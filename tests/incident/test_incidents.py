@@ -126,6 +126,11 @@ def test_a_mask_holds_flame_until_it_is_outgrown():
     assert watch.run(120, flame(0.5, size=0.1)) == []  # back inside the mask, it is not gone
 
 
+def test_a_masked_flare_beside_a_fire_does_not_keep_it_burning():
+    watch, flare = Watch(masks=[LEFT]), flame(0.47, id=2)
+    assert watch.story(1, flare, flame(0.56)) + watch.story(60, flare) == [(ALARM, 1), (GONE, 1)]
+
+
 def test_a_pause_holds_one_zone_and_ends_by_itself():
     watch = Watch(zones=[LEFT, RIGHT])
     watch.machine.pause("left", 60, 0)
@@ -161,7 +166,7 @@ def test_the_zoom_promotes_a_suspect_which_then_burns_while_the_wide_camera_susp
     [alarm] = watch.machine.promote(box, 0.99, watch.t)
     assert (alarm.cause, alarm.fire.confidence) == (Cause.ZOOM, 0.99)
     assert watch.machine.promote(box, 0.99, watch.t) == watch.run(120, glint(0.5)) == []
-    assert watch.story(31) == [(GONE, 1)]
+    assert watch.story(31, glint(0.54)) == [(GONE, 1)]
 
 
 def test_a_dismissed_suspect_is_not_announced_until_the_dismissal_is_withdrawn():
