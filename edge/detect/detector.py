@@ -27,6 +27,7 @@ SLOWEST_HZ = 5.0
 _STILL_ALARM = {Sensitivity.LOW: 1.5, Sensitivity.NORMAL: 0.0, Sensitivity.HIGH: -1.5}  # log-odds
 _PROPOSED_S = 0.2
 _LONGEST_GAP_S = 3.0  # after a longer break, what was tracked says nothing of the scene
+_LONGEST_SLIP_S = 0.5  # backwards; a frame that is only a little out of order is skipped
 
 
 class Detector:
@@ -42,7 +43,10 @@ class Detector:
         loose: bool = False,
     ) -> None:
         """`without` and `loose` are for evaluation: they drop a stage, or report all the forest proposes."""
-        self.method, self.sensitivity = Method(method), Sensitivity(sensitivity)
+        try:
+            self.method, self.sensitivity = Method(method), Sensitivity(sensitivity)
+        except ValueError as error:
+            raise FlamewatchError(str(error)) from error
         self._models = Path(models or SHIPPED)
         self._without, self._loose = without, loose
         self._clock = AnalysisClock()
@@ -76,11 +80,10 @@ class Detector:
             forest = PatchForest.load(self._models, LOOSE)
             return forest, Fusion(forest, self._models, self.sensitivity, self._without)
         judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
-        if self.method is Method.FOREST:
-            return PatchForest.load(
-                self._models, LOOSE if self._loose else BALANCED, chain=self._without != "chain"
-            ), judge
-        return methods.load(self.method, self._models), judge
+        if self.method is not Method.FOREST:
+            return methods.load(self.method, self._models), judge
+        threshold = LOOSE if self._loose else BALANCED
+        return PatchForest.load(self._models, threshold, chain=self._without != "chain"), judge
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, rather than while the first frames wait."""
@@ -121,10 +124,7 @@ class Detector:
             raise FlamewatchError(f"a frame's time must be a number of seconds, not {t}")
         if self._recent:
             last = self._recent[-1]
-            if (
-                (width, height) != (last.width, last.height)
-                or abs(t - last.t) > _LONGEST_GAP_S
-                or t < last.t - 0.5
-            ):
+            resized = (width, height) != (last.width, last.height)
+            if resized or not -_LONGEST_SLIP_S <= t - last.t <= _LONGEST_GAP_S:
                 self.reset()
         return self._clock.due(t)

@@ -25,7 +25,7 @@ VERIFIERS = ("appearance", "motion", "scrutiny")
 DOUBT = -2.0
 MEMORY_S = 1.2
 ALARM = {Sensitivity.LOW: 2.5, Sensitivity.NORMAL: 1.5, Sensitivity.HIGH: 0.7}
-WORTH_SCRUTINY = 0.0  # the log-odds of a glance
+_WORTH_SCRUTINY = 0.0  # the log-odds of a glance
 _OPINION_S = {False: 0.5, True: 3.0}  # how long a second opinion stands: before the alarm, and after
 # However like flame a poster or a lamp looks, a look is worth no more than this of its motion's log-odds.
 _VETO_SLOPE, _VETO_OFFSET = 1.5, 2.5
@@ -69,6 +69,7 @@ class Fusion:
     def judge(self, tracks: Sequence[Track], recent: Sequence[Frame]) -> list[Region]:
         now = recent[-1].t
         self._cases = {track: self._cases.get(track) or _Case(due=now) for track in tracks}
+        self._drop_scraps(now)
         if len(recent) >= _LEAST_FRAMES:
             for track in self._most_urgent(now, now - recent[-2].t):
                 self._weigh(track, *self._look(track, recent), now)
@@ -77,6 +78,18 @@ class Fusion:
             for track, case in self._cases.items()
             if case.verdict
         ]
+
+    def _drop_scraps(self, now: float) -> None:
+        """A track inside a fire that is in plain sight is a piece of it, and not worth a look of its own."""
+        fires = [t for t, case in self._cases.items() if case.verdict is Verdict.FIRE and t.seen == now]
+        for fire in fires:
+            if fire in self._cases:
+                box = fire.sighting.box
+                for track in [
+                    t for t in self._cases if t is not fire and t.sighting.box.share_inside(box) > 0.8
+                ]:
+                    track.held, track.standing = False, 0.0
+                    del self._cases[track]
 
     def _most_urgent(self, now: float, step: float) -> list[Track]:
         # A fire or suspect is looked at even when the forest loses it, as it may a calm flame.
@@ -92,7 +105,7 @@ class Fusion:
         case, frame, monochrome = self._cases[track], recent[-1], self._forest.monochrome
         look = self._looker.glance(track, case.trail, recent)
         log_odds = self._log_odds(look, {"scrutiny", *self._without})
-        if log_odds > WORTH_SCRUTINY and "scrutiny" not in self._without:
+        if log_odds > _WORTH_SCRUTINY and "scrutiny" not in self._without:
             lasts = _OPINION_S[case.verdict is Verdict.FIRE]
             if frame.t - case.scrutinised >= lasts:
                 case.scrutiny, case.scrutinised = self._looker.scrutinise(track, frame, monochrome), frame.t

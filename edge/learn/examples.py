@@ -21,12 +21,12 @@ APPEARANCE_MIX: Mix = {
     PHOTO_FLAME: (0.18, True),
 }
 MOTION_MIX: Mix = {
-    CLEAR: (0.08, False),
-    MISTAKEN: (0.3, False),
-    LIGHT: (0.06, False),
-    PICTURE: (0.05, False),
-    PASTED: (0.16, True),
-    FLAME: (0.35, True),
+    CLEAR: (0.05, False),
+    MISTAKEN: (0.28, False),
+    LIGHT: (0.08, False),
+    PICTURE: (0.06, False),
+    PASTED: (0.17, True),
+    FLAME: (0.36, True),
 }
 STILL_MIX: Mix = {
     CLEAR: (0.1, False),

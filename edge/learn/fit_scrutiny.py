@@ -19,7 +19,7 @@ from edge.learn.work import Arrays
 
 _MOST_CROPS = {PHOTO_CLEAR: 2500, PHOTO_FLAME: 2000}  # of each kind in one batch
 _MOST_FROM_A_TAKE = 20
-_FREEDOM = 10.0  # the inverse of the penalty on weights, for examples that weigh one in all
+_FREEDOM = 25.0  # the inverse of the penalty on weights, for examples that weigh one in all
 _FRAME_EVERY_S = 4.0
 _LEAST_FLAME = 0.002  # of a whole picture; less is a few pixels at the describer's size
 

@@ -60,7 +60,7 @@ def vary_colours(pictures: Any, flame: Any, side: int) -> tuple[Any, Any]:
 def vary_lumas(tubes: Any, flame: Any, side: int) -> tuple[Any, Any]:
     """Also freezes some flames into pictures, carried about and lit unevenly, which are then not flame."""
     count, frames = tubes.shape[:2]
-    frozen = (torch.rand(count) < 0.16) & (flame > 0)
+    frozen = (torch.rand(count) < 0.18) & (flame > 0)
     tubes = torch.where(frozen.view(-1, 1, 1, 1), tubes[:, -1:], tubes).float()
     padded = torch.rand(count) < 0.06  # a slow camera, each frame sent twice
     views = _views(count, (0.65, 1.0), 0.15)[:, None].repeat(1, frames, 1, 1)
@@ -70,7 +70,7 @@ def vary_lumas(tubes: Any, flame: Any, side: int) -> tuple[Any, Any]:
     views[..., 2] += 0.12 * shake * _spread(count, frames, 2) + 0.5 * drift * age * _spread(count, 1, 2)
     views[..., :2] *= (1 + 0.2 * drift * age * _spread(count, 1, 1))[..., None]
     planes = _sample(tubes.flatten(0, 1)[:, None], views.flatten(0, 1), side).view(count, frames, side, side)
-    flicker = (torch.rand(count) < 0.05 + 0.25 * frozen).view(-1, 1, 1, 1) * 0.4 * torch.rand(count, 1, 1, 1)
+    flicker = (torch.rand(count) < 0.13 + 0.1 * frozen).view(-1, 1, 1, 1) * 0.55 * torch.rand(count, 1, 1, 1)
     planes *= 2 ** (0.6 * _spread(count, 1, 1, 1) + flicker * _spread(count, frames, 1, 1))
     planes[padded, 1::2] = planes[padded, ::2]
     return _degrade(planes.clamp_(0, 235)), flame * ~frozen
