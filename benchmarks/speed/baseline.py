@@ -75,10 +75,7 @@ class Baseline:
         rgb = cv2.cvtColor(i420, cv2.COLOR_YUV2RGB_I420)
         levels = list(self._features(rgb, luma))
         table = np.concatenate([level.reshape(-1, FEATURES) for level in levels])
-        asked = slice(None)
-        if gate := self._gate:
-            red, blue, motion = table[:, 4], table[:, 6], table[:, 19] * MOTION_FRAMES
-            asked = (red >= gate.red) & (motion >= gate.red_motion) & (red - blue >= gate.red_over_blue)
+        asked = self._gate.margins(table) >= 0 if self._gate else slice(None)
         flame = np.zeros(len(table), np.float32)
         if len(rows := table[asked]):
             flame[asked] = self._model.predict_proba(rows)[:, 1]

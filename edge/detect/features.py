@@ -1,11 +1,11 @@
-"""The 22 features of every patch, at four patch sizes, kept as sums until a patch is asked for."""
+"""The 22 features of every patch, at four patch sizes, kept as sums until they are asked for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy import float32, int32, uint16
+from numpy import float32, int32, uint16, uint64
 from numpy.typing import NDArray
 
 from edge.detect.stages import ANALYSIS_HZ
@@ -30,6 +30,7 @@ FEATURE_NAMES = (
     "patch size",  # not one of the 22: it lets one forest serve every size
 )
 FEATURES = len(FEATURE_NAMES)
+TILE = 256  # patches described at once: their features stay in the nearest cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,9 +81,9 @@ class PatchFeatures:
 
     def table(self, level: Level, patches: Sequence[int] | NDArray[Any]) -> Floats:
         """One row of features for each patch, numbered along the rows of its level."""
-        return _table(
-            flat(level.sums), flat(level.crossings), level.size, self.window, np.asarray(patches, np.int64)
-        )
+        tiles = _table(flat(level.sums), flat(level.crossings), level.size, self.window)
+        tile, place = np.divmod(np.asarray(patches, np.intp), TILE)
+        return np.asarray(tiles.reshape(-1, FEATURES, TILE)[tile, :, place], np.float32)
 
 
 def flat(planes: NDArray[Any]) -> NDArray[Any]:
@@ -127,31 +128,44 @@ def _cross(
             old[i] = new[i]
 
 
-@inline
-def describe(sums: Sums, crossings: NDArray[uint16], size: int, window: int, patch: int, out: Floats) -> None:
-    """Write one patch's features, each taken per pixel so that all sizes share a scale."""
-    per_pixel = float32(1 / (size * size))
+@kernel
+def describe(
+    sums: Sums, crossings: NDArray[uint16], size: int, window: int, first: int, count: int, tile: Floats
+) -> None:
+    """Write feature f of patch `first + i` to `tile[f × TILE + i]`, per pixel so that sizes compare."""
+    per_pixel, per_frame = float32(1 / (size * size)), float32(CROSSING_FRAMES / window)
     for rule in range(4):
-        out[rule] = float32(sums[rule, patch]) * per_pixel
+        for i in range(count):
+            tile[uint64(rule * TILE + i)] = float32(sums[rule, uint64(first + i)]) * per_pixel
     for colour in range(3):
-        mean = float32(sums[COLOUR + colour, patch]) * per_pixel
-        out[4 + colour] = mean
-        out[7 + colour] = float32(sums[SQUARE + colour, patch] << SQUARE_SHIFT) * per_pixel - mean * mean
-        out[19 + colour] = float32(sums[MOTION + colour, patch]) * per_pixel / float32(MOTION_FRAMES)
-    per_frame = float32(CROSSING_FRAMES / window)
+        for i in range(count):
+            patch, at = uint64(first + i), colour * TILE + i
+            mean = float32(sums[COLOUR + colour, patch]) * per_pixel
+            square = float32(sums[SQUARE + colour, patch]) * float32(per_pixel * (1 << SQUARE_SHIFT))
+            moved = float32(sums[MOTION + colour, patch]) * float32(per_pixel / MOTION_FRAMES)
+            tile[uint64(4 * TILE + at)] = mean
+            tile[uint64(7 * TILE + at)] = square - mean * mean
+            tile[uint64(19 * TILE + at)] = moved
     for kind in range(9):
-        out[10 + kind] = float32(_SET_BITS[crossings[kind, patch] & ((1 << window) - 1)]) * per_frame
-    out[22] = size
+        for i in range(count):
+            bits = uint16(crossings[kind, uint64(first + i)] & ((1 << window) - 1))
+            tile[uint64((10 + kind) * TILE + i)] = float32(_set_bits(bits)) * per_frame
+    for i in range(count):
+        tile[uint64(22 * TILE + i)] = size
 
 
-_SET_BITS = np.bitwise_count(np.arange(1 << CROSSING_FRAMES))
+@inline
+def _set_bits(bits: uint16) -> uint16:
+    pairs = uint16(bits - ((bits >> 1) & 0x5555))
+    nibbles = uint16((pairs & 0x3333) + ((pairs >> 2) & 0x3333))
+    halves = uint16(uint16(nibbles + (nibbles >> 4)) & 0x0F0F)
+    return uint16(uint16(halves * 0x0101) >> 8)
 
 
 @kernel
-def _table(
-    sums: Sums, crossings: NDArray[uint16], size: int, window: int, patches: NDArray[np.int64]
-) -> Floats:
-    table = np.empty((len(patches), FEATURES), float32)
-    for row in range(len(patches)):
-        describe(sums, crossings, size, window, patches[row], table[row])
-    return table
+def _table(sums: Sums, crossings: NDArray[uint16], size: int, window: int) -> Floats:
+    patches = sums.shape[1]
+    tiles = np.empty((patches // TILE + 1, FEATURES * TILE), float32)
+    for first in range(0, patches, TILE):
+        describe(sums, crossings, size, window, first, min(TILE, patches - first), tiles[first // TILE])
+    return tiles

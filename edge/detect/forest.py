@@ -2,27 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, uint8, uint16, uint32
+from numpy import float32, uint8, uint32
 from numpy.typing import NDArray
 
-from edge.detect.features import FEATURES, PatchFeatures, describe, flat
+from edge.detect.features import FEATURES, PatchFeatures
+from edge.detect.gate import Gate
 from edge.detect.store import load_arrays, save_arrays
-from edge.detect.sums import COLOUR, MOTION, Sums
+from edge.detect.sums import PATCH
 from edge.frame import Floats, Picture
-from edge.jit import inline, kernel
+from edge.jit import kernel
 
-GROUP = 4  # trees walked side by side, so that one's memory wait hides behind the others
-
-
-class Gate(NamedTuple):
-    """The least a patch must show, as means over its pixels, to be worth the forest."""
-
-    red: float
-    red_motion: float  # |red now − red then|, not yet divided by the number of frames
-    red_over_blue: float
+GROUP = 4  # trees between one chance to give a patch up and the next
+_BATCH = 256
+_ARRAYS = ("features", "thresholds", "leaves", "floors", "importances")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,20 +27,16 @@ class Forest:
     thresholds: Floats  # [tree, node]; greater goes right
     leaves: Floats  # [tree, leaf]: the share of flame
     floors: Floats  # after each group of trees, a patch whose mean so far is lower is given up
-    gate: Gate
     importances: Floats
+    gate: Gate
 
     @classmethod
     def load(cls, path: Path) -> "Forest":
         stored = load_arrays(path)
-        trees = (stored[name] for name in ("features", "thresholds", "leaves", "floors"))
-        features, thresholds, leaves, floors = trees
-        return cls(
-            features, thresholds, leaves, floors, Gate(*stored["gate"].tolist()), stored["importances"]
-        )
+        return cls(**{name: stored[name] for name in _ARRAYS}, gate=Gate(stored["hidden"], stored["output"]))
 
     def save(self, path: Path) -> None:
-        save_arrays(path, **{name: getattr(self, name) for name in self.__slots__})
+        save_arrays(path, **{name: getattr(self, name) for name in _ARRAYS}, **self.gate._asdict())
 
     def predict(self, table: Floats) -> Floats:
         """The probability of flame for each row of features, or 0 where the forest was left early."""
@@ -55,68 +45,53 @@ class Forest:
     def score(self, patches: PatchFeatures) -> Picture:
         """For each smallest patch, the highest probability (0 to 255) of any patch that covers it."""
         scores = np.zeros(patches.levels[0].sums.shape[1:], uint8)
+        # Room for every patch, but only the pages that are written to are ever allocated.
+        table, numbers = np.empty((scores.size, FEATURES), float32), np.empty(scores.size, uint32)
         for level in patches.levels:
-            _score_level(
-                (self.features, self.thresholds, self.leaves, self.floors), tuple(self.gate),
-                flat(level.sums), flat(level.crossings), level.sums.shape[2], level.size, patches.window,
-                scores, level.size // patches.levels[0].size,
-            )  # fmt: skip
+            passed = self.gate.sift(level, patches.window, table, numbers)
+            _paint(scores, numbers, self.predict(table[:passed]), level.sums.shape[2], level.size // PATCH)
         return scores
-
-
-@inline
-def _walk(features: NDArray[uint8], thresholds: Floats, leaves: Floats, floors: Floats, row: Floats) -> float:
-    width = uint32(leaves.shape[1])
-    total = float32(0)
-    for group in range(len(floors)):
-        tree = GROUP * group
-        a = b = c = d = uint32(1)
-        while a < width:
-            a = uint32(a + a + uint32(row[features[tree, a]] > thresholds[tree, a]))
-            b = uint32(b + b + uint32(row[features[tree + 1, b]] > thresholds[tree + 1, b]))
-            c = uint32(c + c + uint32(row[features[tree + 2, c]] > thresholds[tree + 2, c]))
-            d = uint32(d + d + uint32(row[features[tree + 3, d]] > thresholds[tree + 3, d]))
-        total += leaves[tree, a - width] + leaves[tree + 1, b - width]
-        total += leaves[tree + 2, c - width] + leaves[tree + 3, d - width]
-        if total < floors[group] * float32(tree + GROUP):
-            return 0.0
-    return float(total) / len(leaves)
 
 
 @kernel
 def _predict(
     features: NDArray[uint8], thresholds: Floats, leaves: Floats, floors: Floats, table: Floats
 ) -> Floats:
-    probabilities = np.empty(len(table), float32)
-    for i in range(len(table)):
-        probabilities[i] = _walk(features, thresholds, leaves, floors, table[i])
-    return probabilities
+    """A batch of rows goes down each tree a level at a time, so that no step waits for the one before."""
+    totals, width = np.zeros(len(table), float32), uint32(leaves.shape[1])
+    rows, nodes = np.empty(_BATCH, uint32), np.empty(_BATCH, uint32)
+    for first in range(0, len(table), _BATCH):
+        count = min(_BATCH, len(table) - first)
+        for i in range(count):
+            rows[i] = first + i
+        for tree in range(GROUP * len(floors)):
+            for i in range(count):
+                nodes[i] = 1
+            while count and nodes[0] < width:
+                for i in range(count):
+                    node = nodes[i]
+                    nodes[i] = (
+                        node + node + uint32(table[rows[i], features[tree, node]] > thresholds[tree, node])
+                    )
+            for i in range(count):
+                totals[rows[i]] += leaves[tree, uint32(nodes[i] - width)]
+            if tree % GROUP == GROUP - 1:
+                floor, kept = floors[tree // GROUP] * float32(tree + 1), uint32(0)
+                for i in range(count):
+                    row = rows[kept] = rows[i]
+                    stays = totals[row] >= floor
+                    totals[row] *= stays
+                    kept += uint32(stays)
+                count = int(kept)
+    return totals / float32(len(leaves))
 
 
 @kernel
-def _score_level(
-    trees: tuple[NDArray[uint8], Floats, Floats, Floats], gate: tuple[float, ...],
-    sums: Sums, crossings: NDArray[uint16], columns: int, size: int, window: int,
-    scores: Picture, span: int,
-) -> None:  # fmt: skip
-    area = size * size
-    least_red, least_motion, least_warmth = gate[0] * area, gate[1] * area, gate[2] * area
-    red, blue, motion = sums[COLOUR], sums[COLOUR + 2], sums[MOTION]
-    passed, count = np.empty(len(red) + 1, uint32), 0
-    for patch in range(len(red)):
-        passed[count] = patch
-        count += (
-            (red[patch] >= least_red)
-            & (motion[patch] >= least_motion)
-            & (red[patch] - blue[patch] >= least_warmth)
-        )
-    row = np.empty(FEATURES, float32)
-    features, thresholds, leaves, floors = trees
-    for patch in passed[:count]:
-        describe(sums, crossings, size, window, patch, row)
-        score = uint8(255 * _walk(features, thresholds, leaves, floors, row) + 0.5)
-        if score:
-            top, left = patch // columns * span, patch % columns * span
+def _paint(scores: Picture, patches: NDArray[uint32], probabilities: Floats, columns: int, span: int) -> None:
+    for i in range(len(probabilities)):
+        score = uint8(255 * probabilities[i] + 0.5)
+        if score > 0:
+            top, left = patches[i] // columns * span, patches[i] % columns * span
             for y in range(top, top + span):
                 for x in range(left, left + span):
                     scores[y, x] = max(scores[y, x], score)

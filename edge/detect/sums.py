@@ -29,6 +29,7 @@ SQUARE_SHIFT = 3  # squares lose three bits, so that eight of them fit 16
 
 _SPAN = 1024  # chroma columns in one run of the loop
 _LANES = 32
+_WORDS = 11  # of each block: the packed counts, then one for each other channel
 _SATURATION_GAIN = round(255 * RED_THRESHOLD / SATURATION_THRESHOLD)
 _SPREAD_LIMIT = 0xFFFF // _SATURATION_GAIN  # any wider spread passes the saturation rule anyway
 
@@ -58,12 +59,18 @@ def _paired(frame: Frame) -> _Planes:
 def _tint(planes: _Planes, row: int, x: uint64, gains: _Gains) -> tuple[int16, int16, int16]:
     """What one chroma sample adds to scaled luma to give red, green and blue."""
     _, black, v_red, u_green, v_green, u_blue = gains
-    u, v = int16(planes[1][uint64(row), x] - 128), int16(planes[2][uint64(row), x] - 128)
+    u, v = planes[1][uint64(row), x], planes[2][uint64(row), x]
     return (
-        int16((int16(v * v_red + 32) >> 6) - black),
-        int16((int16(u * u_green + v * v_green + 32) >> 6) - black),
-        int16((int16(u * u_blue + 32) >> 6) - black),
+        _scaled(uint16(v * v_red), v_red, black),
+        _scaled(uint16(uint16(u * u_green) + uint16(v * v_green)), int16(u_green + v_green), black),
+        _scaled(uint16(u * u_blue), u_blue, black),
     )
+
+
+@inline
+def _scaled(product: uint16, gain: int16, black: int16) -> int16:
+    """(product − 128 × gain) / 64, rounded, less black. Only an unsigned shift stays in 16 bits."""
+    return int16(uint16(uint16(product + uint16(0x8020 - 128 * gain)) >> 6) - uint16(512 + black))
 
 
 @inline
@@ -127,52 +134,58 @@ def _block(now: _Planes, before: _Planes, row: int, x: uint64, gains: _Gains) ->
 
 @kernel
 def _sum_strip(
-    now: _Planes, before: _Planes, gains: _Gains, row: int, first: int, count: int, out: NDArray[uint16]
+    now: _Planes,
+    before: _Planes,
+    gains: _Gains,
+    row: int,
+    first: int,
+    count: int,
+    out: NDArray[uint16],
+    at: int,
 ) -> None:
     """Sum blocks two pixels wide and four tall, from chroma `row` and column `first`."""
     for i in range(count):
         x = uint64(first + i)
         total = _add(_block(now, before, row, x, gains), _block(now, before, row + 1, x, gains))
-        for word in range(11):
-            out[uint64(word * _SPAN + i)] = total[word]
+        for word in range(_WORDS):
+            out[uint64(at + word * _SPAN + i)] = total[word]
 
 
-@kernel
-def _fold_strips(
-    top: NDArray[uint16], bottom: NDArray[uint16], count: int, sums: Sums, row: int, at: int
-) -> None:
+@inline
+def _fold_strips(quads: NDArray[uint64], count: int, sums: Sums, row: uint64, at: int) -> None:
+    """Add both strips' blocks, four to a word, into patches. Slices would cost more than the sums do."""
+    bottom = _WORDS * _SPAN // 4
     for rule in range(4):
-        out = sums[COUNT + rule, row, at:]
-        upper, lower = top.view(uint64), bottom.view(uint64)
         shift, nibbles = uint64(4 * rule), uint64(0x000F000F000F000F)
         for i in range(count):
-            lanes = ((upper[i] >> shift) & nibbles) + ((lower[i] >> shift) & nibbles)
+            lanes = ((quads[uint64(i)] >> shift) & nibbles) + ((quads[uint64(bottom + i)] >> shift) & nibbles)
             lanes += lanes >> uint64(32)
-            out[i] = int32((lanes + (lanes >> uint64(16))) & uint64(0xFF))
-    for word in range(1, 11):
-        out = sums[COLOUR - 1 + word, row, at:]
-        upper, lower = top[word * _SPAN :].view(uint64), bottom[word * _SPAN :].view(uint64)
-        even, odd = uint64(0x0000FFFF0000FFFF), uint64(16)
+            sums[uint64(COUNT + rule), row, uint64(at + i)] = (lanes + (lanes >> uint64(16))) & uint64(0xFF)
+    for word in range(1, _WORDS):
+        even, odd, first = uint64(0x0000FFFF0000FFFF), uint64(16), word * _SPAN // 4
         for i in range(count):
-            a, b = upper[i], lower[i]
+            a, b = quads[uint64(first + i)], quads[uint64(first + bottom + i)]
             lanes = (a & even) + ((a >> odd) & even) + (b & even) + ((b >> odd) & even)
-            out[i] = int32(lanes + (lanes >> uint64(32)))
+            sums[uint64(COLOUR - 1 + word), row, uint64(at + i)] = int32(lanes + (lanes >> uint64(32)))
 
 
 @kernel
 def _sum_patches(now: _Planes, before: _Planes, gains: _Gains, sums: Sums, cells: Sums) -> None:
-    strips = np.empty((2, 11 * _SPAN), uint16)
+    strips = np.empty(2 * _WORDS * _SPAN, uint16)
+    pairs, quads = strips.view(np.uint32), strips.view(uint64)
     width = 4 * sums.shape[2]
     for row in range(sums.shape[1]):
-        start = 0
-        while start < width:
-            # Whole vectors only: the last run steps back over finished columns instead of going scalar.
-            count = min(_SPAN, max((width - start) // _LANES * _LANES, min(_LANES, width)))
-            start = min(start, width - count)
+        for first in range(0, width, _SPAN):
+            count = min(_SPAN, width - first)
+            # Whole vectors only: a last run steps back over finished columns instead of going scalar.
+            whole = count // _LANES * _LANES or count
             for half in range(2):
-                _sum_strip(now, before, gains, 4 * row + 2 * half, start, count, strips[half])
-                pairs, out = strips[half, 10 * _SPAN :].view(np.uint32), cells[2 * row + half, start // 2 :]
+                chroma_row, out = 4 * row + 2 * half, half * _WORDS * _SPAN
+                _sum_strip(now, before, gains, chroma_row, first, whole, strips, out)
+                if whole < count:
+                    back = count - _LANES
+                    _sum_strip(now, before, gains, chroma_row, first + back, _LANES, strips, out + back)
                 for i in range(count // 2):
-                    out[i] = (pairs[i] & 0xFFFF) + (pairs[i] >> 16)
-            _fold_strips(strips[0], strips[1], count // 4, sums, row, start // 4)
-            start += count
+                    pair = pairs[uint64((out + (_WORDS - 1) * _SPAN) // 2 + i)]
+                    cells[uint64(2 * row + half), uint64(first // 2 + i)] = (pair & 0xFFFF) + (pair >> 16)
+            _fold_strips(quads, count // 4, sums, uint64(row), first // 4)

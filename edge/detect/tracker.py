@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
 
 from edge.detect.stages import Sighting
+from edge.jit import kernel
 
 PATIENCE_S = 1.0  # how long a track outlives its last sighting; a flame gutters for less
 _REACH = 0.012  # of the picture: how far a sighting may lie from the track it continues
@@ -26,16 +31,34 @@ class Tracker:
 
     def update(self, sightings: Sequence[Sighting], t: float) -> list[Track]:
         """Matching is greedy, the likeliest track first, so that a fire keeps its history through a merge."""
-        free = list(sightings)
-        for track in sorted(self._tracks, key=lambda track: -track.standing):
-            near = track.sighting.box.padded(_REACH, _REACH)
-            likeness = [
-                (shared / (near.area + sighting.box.area - shared), index)
-                for index, sighting in enumerate(free)
-                if (shared := near.shared_area(sighting.box))
-            ]
-            if likeness:
-                track.sighting, track.seen = free.pop(max(likeness)[1]), t
+        free = dict(enumerate(sightings))
+        ranked = sorted(self._tracks, key=lambda track: -track.standing)
+        boxes = chain(*(track.sighting.box for track in ranked), *(sighting.box for sighting in sightings))
+        matches = _match(np.fromiter(boxes, np.float64).reshape(-1, 4), len(ranked))
+        for track, index in zip(ranked, matches.tolist(), strict=True):
+            if index >= 0:
+                track.sighting, track.seen = free.pop(index), t
         self._tracks = [track for track in self._tracks if track.held or t - track.seen <= PATIENCE_S]
-        self._tracks += [Track(next(self._ids), sighting, t, t) for sighting in free]
+        self._tracks += [Track(next(self._ids), sighting, t, t) for sighting in free.values()]
         return self._tracks
+
+
+@kernel
+def _match(boxes: NDArray[np.float64], tracks: int) -> NDArray[np.int64]:
+    """Of boxes that list the tracks and then the sightings: each track's best free sighting, or -1."""
+    matches, taken = np.full(tracks, -1), np.zeros(len(boxes) - tracks, np.bool_)
+    for track in range(tracks):
+        x0, y0 = boxes[track, 0] - _REACH, boxes[track, 1] - _REACH
+        x1, y1 = boxes[track, 2] + _REACH, boxes[track, 3] + _REACH
+        best = 0.0
+        for index in range(len(taken)):
+            left, top, right, bottom = boxes[tracks + index]
+            width, height = min(x1, right) - max(x0, left), min(y1, bottom) - max(y0, top)
+            if width > 0 and height > 0 and not taken[index]:
+                shared = width * height
+                overlap = shared / ((x1 - x0) * (y1 - y0) + (right - left) * (bottom - top) - shared)
+                if overlap >= best:
+                    best, matches[track] = overlap, index
+        if best:
+            taken[matches[track]] = True
+    return matches

@@ -1,4 +1,4 @@
-"""Fits the patch forest, its gate and its early exits."""
+"""Fits the patch forest, with its early exits and its gate."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
-from edge.detect.features import FEATURE_NAMES, MOTION_FRAMES
-from edge.detect.forest import GROUP, Forest, Gate
+from edge.detect.features import FEATURE_NAMES
+from edge.detect.forest import GROUP, Forest
 from edge.frame import Floats
+from edge.learn.fit_gate import OPEN, fit_gate
 from edge.learn.patches import draw
 
 TREES, DEPTH = 24, 11
 FLAME_SAMPLES = 30_000
 _CLEAR_FOR_EACH_FLAME = 4
-_GATE_LOSES_PERCENT = (1.5, 10, 1.5)  # of flame patches; the stillest are cores, whose rims are still seen
+# The darkest, stillest and bluest flame patches: mislabelled, or cores whose rims are seen anyway.
+_DOUBTED_PERCENT = (1.5, 10, 1.5)
 _WORTH_KEEPING = 0.3  # early exits spare nearly every patch that the whole forest would score this high
 _RED, _GREEN, _BLUE, _MOTION = (
     FEATURE_NAMES.index(name) for name in ("red mean", "green mean", "blue mean", "red motion")
@@ -29,18 +31,27 @@ _WARM_COUNT, _BRIGHT_COUNT = (
 def fit_forest(flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats]) -> Forest:
     random = np.random.default_rng(0)
     flame, weights = _pooled(flame_by_scene)
-    gate = _fit_gate(flame, weights)
-    weights *= _passes(gate, flame)
+    least = [
+        np.percentile(trait, share, weights=weights, method="inverted_cdf")
+        for trait, share in zip(_traits(flame).T, _DOUBTED_PERCENT, strict=True)
+    ] - np.array([0, 0, 1])  # or grey would sit on the limit of warmth
+    weights *= np.all(_traits(flame) >= least, axis=1)
     flame = flame[random.choice(len(flame), FLAME_SAMPLES, p=_evened(weights, _flame_kinds(flame)))]
     clear, weights = _pooled(clear_by_scene)
-    weights *= _passes(gate, clear)
+    plausible = np.all(_traits(clear) >= least, axis=1)
+    weights *= plausible
     wanted = _CLEAR_FOR_EACH_FLAME * FLAME_SAMPLES
     first = clear[draw(random, _evened(weights, _clear_kinds(clear)), wanted // 2)]
     # Hard negatives: the other half is what a first, smaller forest takes for flame.
-    mistaken = flatten(_classifier(flame[::2], first, 2 * GROUP), gate).predict(clear)
+    mistaken = flatten(_classifier(flame[::2], first, 2 * GROUP)).predict(clear)
     hard = clear[draw(random, weights * (mistaken**2 + 1e-4), wanted // 2)]
-    forest = flatten(_classifier(flame, np.concatenate([first, hard]), TREES), gate)
-    return replace(forest, floors=_fit_floors(forest, np.concatenate([flame, hard])))
+    forest = flatten(_classifier(flame, np.concatenate([first, hard]), TREES))
+    forest = replace(forest, floors=_fit_floors(forest, np.concatenate([flame, hard])))
+    # The trees have met only plausible patches, so the gate must also learn to stop the others.
+    met, others = np.concatenate([flame, first, hard]), clear[~plausible]
+    others = others[draw(random, forest.predict(others) + 0.01, wanted // 4)]
+    passes = np.append(forest.predict(met) > 0, np.zeros(len(others), bool))
+    return replace(forest, gate=fit_gate(np.concatenate([met, others]), passes))
 
 
 def _pooled(tables: Sequence[Floats]) -> tuple[Floats, NDArray[np.float64]]:
@@ -69,20 +80,9 @@ def _clear_kinds(table: Floats) -> NDArray[np.intp]:
     return np.asarray(2 * coloured + (table[:, _MOTION] > 1.5), np.intp)
 
 
-def _gated(table: Floats) -> Floats:
-    return np.stack([table[:, _RED], table[:, _MOTION] * MOTION_FRAMES, table[:, _RED] - table[:, _BLUE]])
-
-
-def _passes(gate: Gate, table: Floats) -> NDArray[np.bool_]:
-    return np.asarray(np.all(gate <= _gated(table).T, axis=1))
-
-
-def _fit_gate(flame: Floats, weights: NDArray[np.float64]) -> Gate:
-    red, motion, warmth = (
-        np.percentile(values, lost, weights=weights, method="inverted_cdf")
-        for values, lost in zip(_gated(flame), _GATE_LOSES_PERCENT, strict=True)
-    )
-    return Gate(float(red), float(motion), float(warmth) - 1)  # less one, or grey would sit on the limit
+def _traits(table: Floats) -> Floats:
+    """How bright, lively and warm each patch is."""
+    return np.column_stack([table[:, _RED], table[:, _MOTION], table[:, _RED] - table[:, _BLUE]])
 
 
 def _classifier(flame: Floats, clear: Floats, trees: int) -> RandomForestClassifier:
@@ -92,8 +92,8 @@ def _classifier(flame: Floats, clear: Floats, trees: int) -> RandomForestClassif
     return model.fit(np.concatenate([flame, clear]), np.arange(len(flame) + len(clear)) < len(flame))
 
 
-def flatten(model: RandomForestClassifier, gate: Gate) -> Forest:
-    """The same trees as complete arrays, with no early exit. A leaf above the last level is copied down."""
+def flatten(model: RandomForestClassifier) -> Forest:
+    """The same trees as complete arrays, with no gate or early exit. An early leaf is copied down."""
     width = 1 << model.max_depth
     features = np.zeros((len(model.estimators_), width), np.uint8)
     thresholds, leaves = np.zeros((2, *features.shape), np.float32)
@@ -109,7 +109,7 @@ def flatten(model: RandomForestClassifier, gate: Gate) -> Forest:
             nodes = children.T.ravel()
         leaves[index] = tree.value[nodes, 0, 1]
     floors = np.zeros(len(features) // GROUP, np.float32)
-    return Forest(features, thresholds, leaves, floors, gate, model.feature_importances_.astype(np.float32))
+    return Forest(features, thresholds, leaves, floors, model.feature_importances_.astype(np.float32), OPEN)
 
 
 def _fit_floors(forest: Forest, table: Floats) -> Floats:

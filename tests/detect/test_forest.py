@@ -7,12 +7,21 @@ from sklearn.ensemble import RandomForestClassifier
 from edge import FlamewatchError
 from edge.detect.blobs import find_blobs
 from edge.detect.chain import ORDER, Chain
-from edge.detect.forest import Forest, Gate
+from edge.detect.forest import Forest
 from edge.learn.fit_chain import fit_memory
 from edge.learn.fit_forest import flatten
+from edge.learn.fit_gate import fit_gate
 from tests.detect.test_features import follow, footage, table
 
-OPEN = Gate(0, 0, -255)
+
+@pytest.fixture(scope="module")
+def rows(features):
+    return np.concatenate([table(features, level) for level in features.levels])
+
+
+@pytest.fixture(scope="module")
+def gate(rows):
+    return fit_gate(np.tile(rows, (8, 1)), np.tile(rows[:, 4] > rows[:, 6] + 20, 8))
 
 
 @pytest.fixture(scope="module")
@@ -34,31 +43,35 @@ def test_flat_trees_decide_as_scikit_learn_does(features, model):
         rows[row, tree.feature[0]] = tree.threshold[0]
     expected = model.predict_proba(rows)[:, 1]
     assert 0.1 < np.mean(expected > 0.5) < 0.9
-    np.testing.assert_allclose(flatten(model, OPEN).predict(rows), expected, atol=1e-6)
+    np.testing.assert_allclose(flatten(model).predict(rows), expected, atol=1e-6)
 
 
-def test_the_score_map_is_the_highest_of_all_sizes_that_pass_the_gate(features, model):
+def test_the_score_map_is_the_highest_of_all_sizes_that_pass_the_gate(features, model, gate):
     expected = np.zeros((24, 40))
     for level in features.levels:
         rows, span = table(features, level), level.size // 8
-        passed = (rows[:, 4] >= 90) & (3 * rows[:, 19] >= 10.01) & (rows[:, 4] - rows[:, 6] >= -20)
+        passed = gate.margins(rows) >= 0
         scores = (model.predict_proba(rows)[:, 1] * passed).reshape(level.sums.shape[1:])
         expected = np.maximum(expected, scores.repeat(span, 0).repeat(span, 1))
-    np.testing.assert_allclose(
-        flatten(model, Gate(90, 10.01, -20)).score(features), 255 * expected, atol=0.51
-    )
+    np.testing.assert_allclose(replace(flatten(model), gate=gate).score(features), 255 * expected, atol=0.51)
+
+
+def test_the_gate_passes_what_is_wanted_at_every_size_and_little_else(rows, gate):
+    wanted, passed = rows[:, 4] > rows[:, 6] + 20, gate.margins(rows) >= 0
+    assert passed[wanted].mean() >= 0.98 and passed[wanted & (rows[:, 22] == 8)].mean() >= 0.98
+    assert passed[~wanted].mean() < 0.2
 
 
 def test_leaving_early_gives_zero_or_the_whole_forests_answer(features, model):
-    rows, forest = table(features, features.levels[0]), flatten(model, OPEN)
+    rows, forest = table(features, features.levels[0]), flatten(model)
     whole, early = forest.predict(rows), replace(forest, floors=np.float32([0.2, 0])).predict(rows)
     given_up = early != whole
     assert given_up.any() and not early[given_up].any()
     assert whole[given_up].max() < 0.6
 
 
-def test_a_stored_forest_is_the_same_forest(features, model, tmp_path):
-    forest = flatten(model, Gate(90, 10, -20))
+def test_a_stored_forest_is_the_same_forest(features, model, gate, tmp_path):
+    forest = replace(flatten(model), gate=gate)
     forest.save(tmp_path / "forest.npz")
     assert np.array_equal(Forest.load(tmp_path / "forest.npz").score(features), forest.score(features))
 

@@ -12,7 +12,7 @@ from edge.frame import Frame
 
 
 def frame(t, level=0):
-    return Frame.from_bgr(np.full((16, 16, 3), 4 * (level % 60), np.uint8), t)
+    return Frame.from_bgr(np.full((16, 16, 3), 40 * (level % 6), np.uint8), t)
 
 
 def at(x, width=0.1):
@@ -34,6 +34,16 @@ def test_repeated_frames_are_skipped_but_a_still_scene_is_not_ignored():
     padded, still = AnalysisClock(), AnalysisClock()
     assert sum(padded.admits(frame(i / 25, i // 5)) for i in range(250)) == 50
     assert sum(still.admits(frame(i / 25)) for i in range(250)) >= 15
+
+
+def test_repeats_that_compression_has_roughened_are_skipped_but_faint_motion_is_not():
+    def shown(t, level):
+        return Frame.from_bgr(np.full((16, 16, 3), level, np.uint8), t)
+
+    padded, faint = AnalysisClock(), AnalysisClock()
+    admitted = [i for i in range(150) if padded.admits(shown(i / 15, 150 * (i // 3 % 2) + 12 * (i % 3 == 1)))]
+    assert admitted[3:] == list(range(3, 150, 3))
+    assert all(faint.admits(shown(i / 15, 12 * (i % 2))) for i in range(150))
 
 
 def test_a_track_follows_its_flame_and_survives_a_short_gap():
