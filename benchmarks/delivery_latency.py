@@ -29,9 +29,10 @@ from edge.frame import Frame
 from edge.notify.notifier import Notifier
 from edge.runtime.desk import Desk, Faults
 from hw_sim.flame import FluidFlame
+from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
 from hw_sim.site import to_toml
-from tests.notify.rig import Mosquitto, Subscriber, until
+from tests.notify.rig import Subscriber, until
 
 KEY = "0123456789ABCDEF"
 

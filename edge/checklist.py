@@ -54,10 +54,14 @@ class Finding(NamedTuple):
     text: str
 
 
-def run_checklist(config: Config, test_alarm: bool) -> Iterator[Finding]:
-    yield from _wide_camera(config)
+def run_checklist(
+    config: Config, test_alarm: bool, running: tuple[Camera | None, Camera | None] = (None, None)
+) -> Iterator[Finding]:
+    """Within a unit, give its wide and zoom cameras, which may not allow a second connection."""
+    wide, zoom = running
+    yield from _wide_camera(config, wide)
     if config.zoom:
-        with Camera(config.zoom) as camera:
+        with contextlib.nullcontext(zoom) if zoom else Camera(config.zoom) as camera:
             yield _video("zoom camera", camera, config.zoom)
     for each in check_head(config):
         yield Finding(each.name, Grade.OK if each.ok else Grade.FAIL, each.text)
@@ -90,10 +94,12 @@ def _video(name: str, camera: Camera, settings: CameraSettings, detector: Detect
     return Finding(name, Grade.OK, text)
 
 
-def _wide_camera(config: Config) -> Iterator[Finding]:
-    detector = Detector(sensitivity=config.detect.sensitivity, models=config.detect.models)
-    detector.warm_up()
-    with Camera(config.wide) as camera:
+def _wide_camera(config: Config, running: Camera | None) -> Iterator[Finding]:
+    detector = None
+    if not running:  # or else the unit's own is at work in this process
+        detector = Detector(sensitivity=config.detect.sensitivity, models=config.detect.models)
+        detector.warm_up()
+    with contextlib.nullcontext(running) if running else Camera(config.wide) as camera:
         psutil.cpu_percent()
         began = time.process_time()
         video = _video("wide camera", camera, config.wide, detector)

@@ -14,13 +14,16 @@ from edge.frame import Frame
 from edge.notify.notifier import Notifier
 from edge.ptz.worker import ZoomWorker
 from edge.runtime import systemd
+from edge.runtime.areas import Areas
 from edge.runtime.crew import Crew
 from edge.runtime.desk import Desk, Faults
 from edge.runtime.face import Face
 from edge.runtime.housekeeper import Housekeeper
 from edge.runtime.inspector import Inspector
-from edge.runtime.server import WebServer
 from edge.runtime.watcher import Watcher
+from edge.web.console.post import UnitPost
+from edge.web.post import Switchboard
+from edge.web.server import WebServer
 
 TICK_S = 0.5
 STOP_S = 5.0
@@ -31,10 +34,13 @@ log = logging.getLogger(__name__)
 class Service:
     """Call `run` once. Everything else goes through `face`."""
 
-    def __init__(self, path: Path, config: Config | None = None) -> None:
+    def __init__(
+        self, path: Path, config: Config | None = None, switchboard: Switchboard | None = None
+    ) -> None:
         self.config = config = config or load_config(path)
         self.face = Face(self)
         self._path = path
+        self._switchboard = switchboard
         self._reloading = threading.Lock()
         detector = _ready_detector(config)
         faults = Faults()
@@ -50,6 +56,7 @@ class Service:
             health=self._health,
         )
         self.desk = Desk(config, self.notifier, faults, time.monotonic())
+        self.areas = Areas(config, self.desk.configure, self._report)
         self.wide_camera = Camera(config.wide, self._offer_wide, self.notifier.record)
         self.zoom_camera: Camera | None = None
         self.watcher = Watcher(self.wide_camera, detector, self.desk, config.wide)
@@ -95,7 +102,7 @@ class Service:
         detector = _ready_detector(config) if config.detect != old.detect else self.watcher.detector
         self.notifier.reconfigure(config.notify, config.evidence)
         self.config = config
-        self.desk.configure(config)
+        self.areas.configure(config)
         self.watcher.detector, self.watcher.settings = detector, config.wide
         self.housekeeper.settings = config.thermal
         if not config.wide.same_camera(old.wide):
@@ -136,7 +143,9 @@ class Service:
 
     def _start_web(self) -> None:
         if self.config.web:
-            self._crew.start("web", WebServer(self.config.web, self.face, self._report))
+            post = UnitPost(self.face, self.notifier)
+            server = WebServer(self.config.web, post, post.routers, self._report, self._switchboard)
+            self._crew.start("web", server)
 
     def _offer_wide(self, frame: Frame) -> None:
         if head := self.desk.zoom:

@@ -1,118 +1,119 @@
-"""The real service against the simulated site, told as it happens."""
+"""The real service against the simulated site: on its console, and told in the terminal."""
 
 import logging
+import math
+import os
+import sys
 import tempfile
 import threading
-import time
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from time import monotonic
 
-from rich.console import Console
-from rich.text import Text
+import httpx
 
-from edge.errors import FlamewatchError
 from edge.service import Service
+from edge.settings_file import settings_from
+from edge.web.accounts import Accounts
+from edge.web.post import Switchboard
+from edge.web.roles import Role
+from edge.web.room.room import Room
+from edge.web.room.settings import RoomConfig
+from hw_sim.fleet import Fleet, fire_pictures
+from hw_sim.mosquitto import Mosquitto, allow_connections
+from hw_sim.narrator import Narrator, Over
 from hw_sim.props import Flame, Lamp, Prop
-from hw_sim.receiver import Message
-from hw_sim.site import Site
-
-QUIET_S = 3.0
-PATIENCE_S = 40.0
-_STYLES = {"fire.alarm": "bold red", "fire.update": "cyan", "trouble.raised": "yellow"}
+from hw_sim.rtsp import free_port
+from hw_sim.site import NAME, Site
+from hw_sim.switches import fleet_switches, site_switches
+from hw_sim.tours import tour_room, tour_unit
 
 
-class _Over(Exception):
-    """The time is up, or the user has had enough."""
+@contextmanager
+def running(run: Callable[[threading.Event], None]) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=run, args=(stop,))
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
-class Demo:
-    def __init__(self, output: Path, protocol: str, seconds: float | None, stop: threading.Event) -> None:
-        self._output = output
-        self._protocol = protocol
-        self._seconds = seconds
-        self._stop = stop
-        self._console = Console(highlight=False, soft_wrap=True)
-        self._began = time.monotonic()
-        self._pictures: set[Path] = set()
-
-    def run(self) -> None:
-        try:
-            self._output.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise FlamewatchError(f"{self._output}: {error.strerror}; choose another with --output") from None
-        logging.basicConfig(level=logging.ERROR, force=True)  # the room's messages tell the story
-        self._console.print(
-            "Building the site. The first run also compiles the detector, which takes a while."
-        )
+def run_demo(
+    output: Path, protocol: str, units: int | None, seconds: float | None, stop: threading.Event
+) -> None:
+    story = Narrator(output, seconds, stop)
+    logging.basicConfig(level=logging.ERROR, force=True)  # the room's messages tell the story
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="flamewatch-")))
+        allow_connections(units or 0)
+        broker = stack.enter_context(Mosquitto(folder)) if units else None
+        story.print("Building the site. The first run also compiles the detector, which takes a while.")
         flames = Flame(0), Flame(1)
         for flame in flames:
             flame.layer(0.0, (32, 48))  # compiled and alight before the cameras need it
-        with (
-            tempfile.TemporaryDirectory(prefix="flamewatch-") as folder,
-            Site(Path(folder), self._protocol, on_message=self._receive) as site,
-        ):
-            site.unit.world.add(Prop(Lamp(), bearing=4, elevation=-4, width=1.5))
-            service, halt = Service(site.config), threading.Event()
-            unit = threading.Thread(target=service.run, args=(halt,), name="unit")
-            unit.start()
-            self._began = time.monotonic()
-            try:
-                self._play(site, service, flames)
-            except _Over:
-                pass
-            finally:
-                halt.set()
-                unit.join()
-        alarms = sum(message.type == "fire.alarm" for message in site.room.messages)
-        self._console.print(Text(f"Alarms: {alarms}. Pictures: {len(self._pictures)}, in {self._output}"))
+        site = stack.enter_context(Site(folder, protocol, on_message=story.receive))
+        site.unit.world.add(Prop(Lamp(), bearing=4, elevation=-4, width=1.5))
+        switches, port = site_switches(site, flames), free_port()
+        channels = [{"kind": "webhook", "url": site.room.url, "secret": site.room.secret}]
+        channels += [{"kind": "mqtt", "url": broker.url}] if broker else []
+        site.write_config(web={"port": port}, notify=channels)
+        links = {"console": _link(site.state_dir, port)}
 
-    def _play(self, site: Site, service: Service, flames: tuple[Flame, Flame]) -> None:
-        self._say("site", f"A yard with a lamp, a wide camera, and a zoom camera on {self._protocol}.")
-        self._pause(QUIET_S)
-        self._say("site", "A fire starts in the west yard.")
-        site.ignite(-22, source=flames[0])
-        first = self._expect(site, "fire.alarm", 1).data["incident"]
-        self._expect(site, "fire.update", 1, first)
-        self._say("site", "An operator acknowledges it.")
-        service.face.acknowledge(first, "the operator")
-        self._pause(2)
+        if broker and units:
+            fleet = Fleet(broker.url, units - 1)
+            switches |= fleet_switches(fleet, fire_pictures())
+        board = Switchboard(switches)
+        service = Service(site.config, switchboard=board)
+        stack.enter_context(running(service.run))
+        tour = partial(tour_unit, story, board, site.room, service.face)
+        if broker and units:
+            config = settings_from(
+                RoomConfig, {"broker": {"url": broker.url}, "web": {"port": free_port()}}, folder
+            )
+            links["room"] = _link(config.room.state_dir, config.web.port)
+            room = Room(config, board)
+            stack.enter_context(running(room.run))
+            stack.enter_context(fleet)
+            tour = partial(tour_room, story, board, room.post, NAME, units)
 
-        self._say("site", "A second fire starts in the east yard.")
-        site.ignite(24, elevation=-11, width=5, source=flames[1])
-        second = self._expect(site, "fire.alarm", 2).data["incident"]
-        self._expect(site, "fire.update", 1, second)
-        self._pause(1)
+        story.began = monotonic()
+        with suppress(Over):
+            story.say("site", f"A yard with a lamp, a wide camera, and a zoom camera on {protocol}.")
+            _play(story, links, tour, may_open=seconds is None)
+    alarms = sum(message.type == "fire.alarm" for message in site.room.messages)
+    story.print(f"Alarms: {alarms}. Pictures: {len(story.pictures)}, in {output}")
 
-        self._say("site", "Someone pulls the wide camera's cable.")
-        site.wide.stop()
-        self._expect(site, "trouble.raised", 1)
-        self._say("site", "The cable is put back. Both fires still burn, and neither alarms twice.")
-        site.wide.start()
-        self._expect(site, "trouble.cleared", 1)
-        self._pause(self._seconds or 0)
 
-    def _pause(self, seconds: float) -> None:
-        left = self._began + self._seconds - time.monotonic() if self._seconds else float("inf")
-        if self._stop.wait(min(seconds, left)) or left <= seconds:
-            raise _Over
+def _play(story: Narrator, links: dict[str, str], tour: Callable[[], None], may_open: bool) -> None:
+    for name, link in links.items():
+        story.expect(name, partial(_answers, link))
+        story.say("", f"The {name} is at {link}", "bold")
+    # Without a desktop, `webbrowser` would take over the terminal with a text browser.
+    desktop = sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    if may_open and desktop and webbrowser.open(links.get("room", links["console"])):
+        story.say(
+            "", "It has opened in your browser. Light a fire or break something there. Ctrl-C ends the demo."
+        )
+    else:
+        tour()
+        if may_open and not sys.stdout.isatty():
+            return  # nobody is there to end it
+        story.say("", "The tour is over. The page and its buttons still work. Ctrl-C ends the demo.")
+    story.pause(math.inf)
 
-    def _expect(self, site: Site, type: str, count: int, incident: int | None = None) -> Message:
-        deadline = time.monotonic() + PATIENCE_S
-        while time.monotonic() < deadline:
-            messages = [each for each in site.room.messages if each.type == type]
-            messages = [each for each in messages if incident in (None, each.data.get("incident"))]
-            if len(messages) >= count:
-                return messages[count - 1]
-            self._pause(0.1)
-        raise FlamewatchError(f"the room got no {type} within {PATIENCE_S:.0f} s")
 
-    def _receive(self, message: Message) -> None:
-        self._say("room", f"{message.type}: {message.data['summary']}", _STYLES.get(message.type, "green"))
-        for name, jpeg in message.pictures.items():
-            path = self._output / f"incident-{message.data['incident']}-{name}.jpg"
-            if path not in self._pictures:
-                path.write_bytes(jpeg)
-                self._pictures.add(path)
-                self._say("", f"saved {path}", "dim")
+def _link(state_dir: Path, port: int) -> str:
+    return f"http://127.0.0.1:{port}/#token={Accounts(state_dir).make_token('demo', Role.OPERATOR)}"
 
-    def _say(self, who: str, what: str, style: str = "") -> None:
-        self._console.print(Text(f"{time.monotonic() - self._began:5.1f} s  {who:4}  {what}", style))
+
+def _answers(link: str) -> bool:
+    try:
+        return httpx.get(link, trust_env=False).is_success
+    except httpx.TransportError:
+        return False

@@ -32,12 +32,12 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def encode(path: Path, pictures: Iterable[Picture], codec: str = "h264") -> Path:
+def encode(path: Path, pictures: Iterable[Picture], codec: str = "h264", fps: int = FPS) -> Path:
     """As a camera would: no B-frames, and a key frame with its headers every second."""
     name, options = _ENCODERS[codec]
     with av.open(path, "w") as file:
         stream = file.add_stream(
-            name, FPS, {"preset": "ultrafast", "tune": "zerolatency", "g": str(FPS)} | options
+            name, fps, {"preset": "ultrafast", "tune": "zerolatency", "g": str(fps)} | options
         )
         assert isinstance(stream, VideoStream)
         for index, picture in enumerate(pictures):

@@ -15,6 +15,7 @@ from hw_sim.stream import Stream
 from hw_sim.unit import SimUnit
 from hw_sim.wiring import wire
 
+NAME = "simulated-yard"
 ZONES = (
     {"name": "West yard", "box": [0.0, 0.0, 0.5, 1.0]},
     {"name": "East yard", "box": [0.5, 0.0, 1.0, 1.0]},
@@ -63,7 +64,7 @@ class Site:
     def write_config(self, **changes: Any) -> None:
         """Each argument replaces a table, or with None leaves it out. No threshold is ever set."""
         tables = {
-            "unit": {"name": "simulated-yard", "state_dir": "state"},
+            "unit": {"name": NAME, "state_dir": "state"},
             "wide": {"source": self.wide.url},
             "zoom": {"source": self.zoom.url},
             "ptz": self.link.settings,

@@ -11,6 +11,7 @@ from edge.section import Section
 
 MAX_AREAS = 64
 MAX_POINTS = 64
+MAX_MASKED = 0.95  # of the picture
 
 
 class AreaSettings(Section):

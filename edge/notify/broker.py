@@ -18,17 +18,34 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge.notify.channel import Refused, Unreachable, patience, trusted
-from edge.notify.settings import MqttSettings
+from edge.notify.settings import BrokerSettings
 
 KEEPALIVE = 10  # the broker sends the last will after one and a half of these
 _PACKET_OVERHEAD = 12
 _BLAMES_THE_MESSAGE = {0x95, 0x99}  # too large; invalid payload
 
 
+def make_client(settings: BrokerSettings, client_id: str) -> Client:
+    version = MQTTProtocolVersion.MQTTv5
+    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=version, reconnect_on_failure=False)
+    if urlsplit(settings.url).scheme == "mqtts":
+        client.tls_set_context(trusted(settings.ca_file, settings.cert_file, settings.key_file))
+    client.username_pw_set(
+        settings.username, settings.password.get_secret_value() if settings.password else None
+    )
+    client.connect_timeout = settings.timeout
+    return client
+
+
+def host_and_port(settings: BrokerSettings) -> tuple[str, int]:
+    address = urlsplit(settings.url)
+    return address.hostname or "", address.port or (8883 if address.scheme == "mqtts" else 1883)
+
+
 class Broker:
     def __init__(
         self,
-        settings: MqttSettings,
+        settings: BrokerSettings,
         client_id: str,
         will: tuple[str, str],
         on_message: Callable[[MQTTMessage], None],
@@ -42,29 +59,15 @@ class Broker:
         self._unconfirmed_bytes = 0
         self._max_packet = float("inf")
 
-        client = self._client = Client(
-            CallbackAPIVersion.VERSION2,
-            client_id,
-            protocol=MQTTProtocolVersion.MQTTv5,
-            reconnect_on_failure=False,
-        )
-        address = urlsplit(settings.url)
-        if secure := address.scheme == "mqtts":
-            client.tls_set_context(trusted(settings.ca_file, settings.cert_file, settings.key_file))
-        client.username_pw_set(
-            settings.username, settings.password.get_secret_value() if settings.password else None
-        )
+        client = self._client = make_client(settings, client_id)
         client.will_set(*will, qos=1, retain=True)
-        client.connect_timeout = settings.timeout
         client.on_connect = lambda _client, _user, _flags, code, limits: self._connected(code, limits)
         client.on_disconnect = lambda *_: self._end("the broker closed the connection")
         client.on_publish = lambda _client, _user, mid, code, _properties: self._answered(mid, code)
         client.on_subscribe = lambda _client, _user, mid, codes, _properties: self._answered(mid, codes[0])
         client.on_message = lambda _client, _user, message: on_message(message)
         # A clean start, so that no command waits at the broker to be obeyed later.
-        client.connect(
-            address.hostname or "", address.port or (8883 if secure else 1883), KEEPALIVE, clean_start=True
-        )
+        client.connect(*host_and_port(settings), KEEPALIVE, clean_start=True)
         self._link = cast(socket.socket, client.socket())
         self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.loop_start()

@@ -10,7 +10,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,6 +63,22 @@ def ask(state_dir: Path, request: dict[str, Any], timeout: float = 3 * _PATIENCE
     return reply
 
 
+def lock_folder(state_dir: Path, holder: str) -> ExitStack:
+    """Close the result to let go."""
+    lock = ExitStack()
+    try:
+        state_dir.mkdir(parents=True, exist_ok=True)
+        folder = os.open(state_dir, os.O_RDONLY)
+        lock.callback(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise FlamewatchError(f"another {holder} is already running on {state_dir}") from None
+    except OSError:
+        pass  # the store reports a bad disk, and alarms go out without one
+    return lock
+
+
 class ControlServer:
     """Also holds the state folder's lock, since two units on one folder would send each other's events."""
 
@@ -72,16 +88,7 @@ class ControlServer:
         self._report = report_trouble
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="control", daemon=True)
-        self._folder: int | None = None
-        try:
-            state_dir.mkdir(parents=True, exist_ok=True)
-            self._folder = os.open(state_dir, os.O_RDONLY)
-            fcntl.flock(self._folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.release()
-            raise FlamewatchError(f"another unit is already running on {state_dir}") from None
-        except OSError:
-            pass  # the store reports a bad disk, and alarms go out without one
+        self._lock = lock_folder(state_dir, "unit")
 
     def start(self) -> None:
         self._listener = self._listen()
@@ -97,9 +104,7 @@ class ControlServer:
                 (self._state_dir / _SOCKET).unlink()
 
     def release(self) -> None:
-        if self._folder is not None:
-            os.close(self._folder)
-            self._folder = None
+        self._lock.close()
 
     def _listen(self) -> socket.socket | None:
         listener = socket.socket(socket.AF_UNIX)

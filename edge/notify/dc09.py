@@ -31,7 +31,7 @@ class Dc09(Channel):
         self._unconfirmed: dict[str, int] = {}  # sequence numbers by event id, kept for retries
 
     def wants(self, event: Event) -> bool:
-        return event.type in _CODES and event.data.get("alarmed", True)
+        return event.type in _CODES and event.data.get("alarmed", True) and not event.data.get("amends")
 
     def send(self, event: Event, bare: bool) -> None:
         if self._restores_too_soon(event):

@@ -18,9 +18,11 @@ from edge.notify.courier import Courier, finish
 from edge.notify.kinds import build_channel
 from edge.notify.settings import ChannelSettings, by_name
 from edge.notify.situation import Situation
+from edge.notify.wording import summary
 from edge.region import Box
 from edge.store.clips import Clips
 from edge.store.evidence import folder_of
+from edge.store.history import History
 from edge.store.incident import Incident
 from edge.store.keeper import Keeper
 from edge.store.ledger import Unfinished
@@ -47,6 +49,7 @@ class Notifier:
         health: Callable[[], Mapping[str, Any]] = dict,
     ) -> None:
         self.name = name
+        self.on_event: Callable[[], None] = lambda: None  # called after each one; it must not block
         self._state_dir = state_dir
         self._report = report_trouble
         self._on_command = on_command
@@ -83,12 +86,7 @@ class Notifier:
             sources["zoom"] = partial(jpeg, zoom, ZOOM_WIDTH)
         with self._lock:
             event = self._situation.take(replace(event, data=data, pictures=Pictures(sources)))
-            takers = [each for each in self._couriers.values() if each.channel.wants(event)]
-            self._keeper.add(event, [courier.name for courier in takers])  # first, as settling must follow it
-            for courier in takers:
-                courier.add(event)
-            for courier in self._couriers.values():
-                courier.notice(event)
+            self._send(event)
         if event.type is EventType.ALARM and event.incident_id:
             self._clips.want(event)
 
@@ -99,13 +97,15 @@ class Notifier:
     def command(self, command: Command, incident_id: str | None = None) -> None:
         """Pass on what a person asks, or say why it cannot be done."""
         incident = next((each for each in self.open_incidents() if each.number == command.incident), None)
+        if incident is None and command.false_alarm:
+            return self._mark_false(command, incident_id)
         if incident is None or incident_id not in (None, incident.id):
             raise FlamewatchError(f"incident {command.incident} is not open")
         if command.action is Action.ACKNOWLEDGE and not incident.alarmed:
             raise FlamewatchError(
                 f"incident {command.incident} is only a suspect, with no alarm to acknowledge"
             )
-        self._on_command(command)
+        return self._on_command(command)
 
     def test(self) -> list[trial.Outcome]:
         event = trial.test_event(self.name)
@@ -117,6 +117,10 @@ class Notifier:
     def open_incidents(self) -> list[Incident]:
         with self._lock:
             return self._situation.incidents()
+
+    def pictured(self, incident_id: str) -> list[tuple[str, Event]]:
+        with self._lock:
+            return self._situation.pictured(incident_id)
 
     def open_troubles(self) -> dict[str, str]:
         with self._lock:
@@ -167,6 +171,33 @@ class Notifier:
         self._clips.stop(timeout)
         self._keeper.stop(timeout)
         self._control.release()
+
+    def _send(self, event: Event) -> None:
+        takers = [each for each in self._couriers.values() if each.channel.wants(event)]
+        self._keeper.add(event, [courier.name for courier in takers])  # first, as settling must follow it
+        for courier in takers:
+            courier.add(event)
+        for courier in self._couriers.values():
+            courier.notice(event)
+        self.on_event()
+
+    def _mark_false(self, command: Command, incident_id: str | None) -> None:
+        """An incident that is already closed: a second reset amends the first."""
+        self.flush(1)
+        with History(self._state_dir) as history:
+            incident = history.incident(incident_id or command.incident)
+        if incident.number != command.incident or not incident.alarmed or incident.false_alarm:
+            raise FlamewatchError(f"incident {command.incident} has no alarm left to mark false")
+        data = {
+            "incident_id": incident.id,
+            "alarmed": True,
+            "by": command.by,
+            "false_alarm": True,
+            "amends": True,
+        }
+        event = Event.new(EventType.RESET, self.name, incident.number, data)
+        with self._lock:
+            self._send(replace(event, data=data | {"summary": summary(event, incident.data)}))
 
     def _courier(self, name: str, settings: ChannelSettings) -> Courier:
         return Courier(name, build_channel(settings, self), self.heartbeat, self._keeper.settle, self._report)

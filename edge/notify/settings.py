@@ -58,8 +58,7 @@ def signing_key(secret: SecretStr) -> bytes:
     return base64.b64decode(text + "==")
 
 
-class MqttSettings(_Channel):
-    kind: Literal["mqtt"] = "mqtt"
+class BrokerSettings(Section):
     url: str
     username: str | None = None
     password: SecretStr | None = None
@@ -67,10 +66,6 @@ class MqttSettings(_Channel):
     cert_file: Path | None = None
     key_file: Path | None = None
     prefix: str = Field("flamewatch", pattern=r"^[\w.-]+(/[\w.-]+)*$")
-    pictures: bool = True
-    commands: bool = True
-    home_assistant: bool = False
-    heartbeat: float = Field(10, gt=0)
     timeout: float = Field(5, gt=0, le=120)
 
     @field_validator("url")
@@ -90,6 +85,14 @@ class MqttSettings(_Channel):
         if self.password and not self.username:
             raise ValueError("password needs username")
         return self
+
+
+class MqttSettings(_Channel, BrokerSettings):
+    kind: Literal["mqtt"] = "mqtt"
+    pictures: bool = True
+    commands: bool = True
+    home_assistant: bool = False
+    heartbeat: float = Field(10, gt=0)
 
 
 class Dc09Settings(_Channel):

@@ -65,6 +65,11 @@ class Situation:
     def incidents(self) -> list[Incident]:
         return [story.incident for story in self._open.values()]
 
+    def pictured(self, incident_id: str) -> list[tuple[str, Event]]:
+        """The names of an open incident's pictures, each with its event, oldest first."""
+        stories = (story for story in self._open.values() if story.incident.id == incident_id)
+        return [(name, event) for story in stories for event in story.events for name in event.pictures]
+
     def troubles(self) -> dict[str, str]:
         return {key: event.data.get("message", key) for key, event in self._troubles.items()}
 

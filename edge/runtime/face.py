@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from edge.checklist import Finding, run_checklist
 from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.events import Action, Command
@@ -12,8 +13,10 @@ from edge.frame import Frame
 from edge.incident import Fire
 from edge.incident.troubles import Trouble
 from edge.notify.trial import Outcome
-from edge.ptz.worker import ZoomWorker
+from edge.ptz.worker import ZoomStatus, ZoomWorker
+from edge.runtime.areas import Areas
 from edge.runtime.watcher import Analysed
+from edge.store.incident import Incident
 from edge.thermal.sensors import Reading
 
 if TYPE_CHECKING:
@@ -68,6 +71,16 @@ class Face:
             return head
         raise FlamewatchError("this unit has no [ptz] table")
 
+    @property
+    def areas(self) -> Areas:
+        return self._service.areas
+
+    def head_status(self) -> ZoomStatus | None:
+        return head.status() if (head := self._service.desk.zoom) else None
+
+    def open_incidents(self) -> list[Incident]:
+        return self._service.notifier.open_incidents()
+
     def wide(self) -> Analysed | None:
         """The newest analysed frame with its regions, or None if that would be stale."""
         latest = self._service.watcher.latest
@@ -104,6 +117,11 @@ class Face:
     def test_alarm(self) -> list[Outcome]:
         """Waits for every channel's answer."""
         return self._service.notifier.test()
+
+    def checklist(self) -> list[Finding]:
+        """Takes some seconds, and moves the head."""
+        service = self._service
+        return list(run_checklist(self.config, False, (service.wide_camera, service.zoom_camera)))
 
     def reload(self) -> None:
         """Read unit.toml again. May take a few seconds, in which watching goes on."""

@@ -10,7 +10,7 @@ from edge.events import Event, EventType, timestamp
 
 # Keys that describe one message rather than the fire.
 _ABOUT_THE_EVENT = frozenset(
-    {"alarmed", "by", "false_alarm", "follows", "incident_id", "picture_number", "summary"}
+    {"alarmed", "amends", "by", "false_alarm", "follows", "incident_id", "picture_number", "summary"}
 )
 
 

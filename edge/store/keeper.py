@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from edge.errors import FlamewatchError
-from edge.events import Event, ReportTrouble
+from edge.events import Event, EventType, ReportTrouble
 from edge.store import evidence
 from edge.store.ledger import Added, Ledger, Settled, Unfinished, Write
+from edge.store.negatives import keep_as_negative
 from edge.store.pictures import Pictures
 from edge.store.settings import EvidenceSettings
 
@@ -25,6 +26,10 @@ _MAX_UNSAVED_BYTES = 64_000_000
 _EVENTS_WITH_PICTURES_IN_MEMORY = 64
 
 _Media: TypeAlias = Event | tuple[Path, bytes]
+
+
+def _marks_false(event: Event) -> bool:
+    return event.type is EventType.RESET and bool(event.data.get("false_alarm"))
 
 
 class Keeper:
@@ -52,6 +57,8 @@ class Keeper:
         self._evidence: evidence.Evidence | None = None
         self._unsaved_files: dict[Path, bytes] = {}
         self._pictures_in_memory: deque[Event] = deque()
+        self._marked_false: deque[Path] = deque(maxlen=100)  # folders, whose whole clip may be yet to come
+        self._unsaved_negatives: set[Path] = set()
         self._troubles: dict[str, str | None] = {}
         self._retry_at: dict[str, float] = {}
         self._thread = threading.Thread(target=self._run, name="store", daemon=True)
@@ -69,7 +76,7 @@ class Keeper:
 
     def add(self, event: Event, channels: Sequence[str]) -> None:
         with self._changed:
-            if event.pictures and event.incident_id:
+            if event.incident_id and (event.pictures or _marks_false(event)):
                 self._new_media.append(event)
             self._hand_over(Added(event, channels))
 
@@ -77,8 +84,11 @@ class Keeper:
         self._hand_over(Settled(event_id, channel, set_aside))
 
     def save_clip(self, alarm: Event, clip: bytes) -> None:
+        self.save_file(alarm, evidence.CLIP, clip)
+
+    def save_file(self, event: Event, name: str, content: bytes) -> None:
         with self._changed:
-            self._new_media.append((evidence.file_of(self._state_dir, alarm, evidence.CLIP), clip))
+            self._new_media.append((evidence.file_of(self._state_dir, event, name), content))
             self._changed.notify_all()
 
     def flush(self, timeout: float) -> bool:
@@ -162,23 +172,34 @@ class Keeper:
 
     def _take_media(self, media: Iterable[_Media]) -> None:
         for item in media:
-            if isinstance(item, Event):
+            if isinstance(item, Event) and _marks_false(item):
+                folder = evidence.file_of(self._state_dir, item, evidence.CLIP).parent
+                self._marked_false.append(folder)
+                self._unsaved_negatives.add(folder)
+            elif isinstance(item, Event):
                 self._pictures_in_memory.append(item)
                 for name, picture in item.pictures.items():
                     if picture:
                         self._unsaved_files[self._picture_file(item, name)] = picture
             else:
                 self._unsaved_files[item[0]] = item[1]
+                if item[0].parent in self._marked_false:
+                    self._unsaved_negatives.add(item[0].parent)
 
     def _write_files(self) -> None:
         self._evidence = self._evidence or evidence.Evidence(self._state_dir)
+        quota = self.settings.quota_mb * 1e6
+        open_folders = self._open_folders() if self._unsaved_files else ()
         for file, content in list(self._unsaved_files.items()):
-            if len(content) <= (quota := self.settings.quota_mb * 1e6):
-                self._evidence.make_room(len(content), quota, self._open_folders())
+            if len(content) <= quota:
+                self._evidence.make_room(len(content), quota, open_folders)
                 self._evidence.save(file, content)
             else:
                 log.warning("%s is larger than the whole evidence quota, and is not kept", file.name)
             del self._unsaved_files[file]
+        for folder in list(self._unsaved_negatives):
+            keep_as_negative(self._state_dir, folder, quota)
+            self._unsaved_negatives.remove(folder)
 
     def _shed_memory(self) -> None:
         """A long outage, of a receiver or of the disk, must not fill the memory with media."""

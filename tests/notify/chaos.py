@@ -18,8 +18,9 @@ from edge.events import Event, EventType
 from edge.notify.notifier import Notifier
 from edge.notify.settings import MqttSettings, WebhookSettings
 from edge.store.settings import EvidenceSettings
+from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
-from tests.notify.rig import Mosquitto, Subscriber, frame, until
+from tests.notify.rig import Subscriber, frame, until
 
 STORY = ("fire.alarm", "fire.update", "fire.acknowledged", "fire.gone", "fire.reset")
 

@@ -2,8 +2,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from hw_sim.mosquitto import MOSQUITTO, Mosquitto
 from hw_sim.receiver import Receiver
-from tests.notify.rig import MOSQUITTO, Mosquitto, Rig, Subscriber
+from tests.notify.rig import Rig, Subscriber
 
 
 @pytest.fixture

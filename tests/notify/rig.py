@@ -1,10 +1,6 @@
 """A notifier with just enough of a service around it, and the peers it talks to."""
 
 import json
-import os
-import shutil
-import socket
-import subprocess
 import threading
 import time
 
@@ -20,7 +16,6 @@ from edge.store.settings import EvidenceSettings
 
 AWKWARD_UNIT = 'Süd "A" [1]/#+ <b>&\n北門'
 AWKWARD_ZONE = "=cmd|' /C x'!A0 ]_{0}%s\r\nBcc: x@example.com \x1b[2J نفق"
-MOSQUITTO = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
 
 
 def until(condition, timeout=30):
@@ -29,12 +24,6 @@ def until(condition, timeout=30):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.01)
     return result
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def frame(width=320, height=180, noise=0):
@@ -85,30 +74,6 @@ class Rig:
             self.publish("fire.reset", command.incident, by=command.by, false_alarm=command.false_alarm)
         else:
             self.publish("fire.acknowledged", command.incident, by=command.by)
-
-
-class Mosquitto:
-    def __init__(self, folder, *lines):
-        self.port = free_port()
-        self.url = f"mqtt://127.0.0.1:{self.port}"
-        self._config = folder / f"mosquitto-{self.port}.conf"
-        common = [f"listener {self.port} 127.0.0.1", "persistence true", f"persistence_location {folder}/"]
-        common += ["max_queued_messages 0", "set_tcp_nodelay true", "log_dest none"]
-        common += ["user root"] * (os.geteuid() == 0)
-        self._config.write_text("\n".join([*common, *(lines or ["allow_anonymous true"]), ""]))
-
-    def start(self):
-        self.process = subprocess.Popen([MOSQUITTO, "-c", self._config])
-        until(self._listens)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
-
-    def _listens(self):
-        assert self.process.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 class Subscriber:

@@ -1,7 +1,7 @@
 import pytest
 
+from hw_sim.mosquitto import MOSQUITTO
 from tests.notify import chaos
-from tests.notify.rig import MOSQUITTO
 
 
 @pytest.mark.skipif(not MOSQUITTO, reason="needs mosquitto")

@@ -7,7 +7,8 @@ from aiosmtpd.controller import Controller
 
 from edge.notify.settings import AppriseSettings
 from edge.notify.trial import send_test_alarm
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, free_port, until
+from hw_sim.rtsp import free_port
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, until
 
 
 @pytest.fixture

@@ -18,12 +18,18 @@ def register(app: typer.Typer) -> None:
 
 
 def demo(
-    seconds: Annotated[float | None, typer.Option(min=1, help="Run for this long once watching.")] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=1, help="Play a tour in the terminal for this long, and open no browser."),
+    ] = None,
+    units: Annotated[
+        int | None, typer.Option(min=2, max=2000, help="Show a monitoring room of so many. Needs Mosquitto.")
+    ] = None,
     ptz: Annotated[Protocol, typer.Option(help="How the zoom camera is steered.")] = Protocol.PELCO_D,
     output: Annotated[Path, typer.Option(help="Where the room's pictures go.")] = Path("demo-output"),
 ) -> None:
-    """Run the real service against a simulated site."""
+    """Run the real service against a simulated site, and open its console."""
     from edge.runtime.signals import stop_on_signal
-    from hw_sim.demo import Demo
+    from hw_sim.demo import run_demo
 
-    Demo(output, ptz.value, seconds, stop_on_signal()).run()
+    run_demo(output, ptz.value, units, seconds, stop_on_signal())

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import FastAPI, Header, Response
+from fastapi import APIRouter, Header, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -13,20 +13,20 @@ from prometheus_client.registry import Collector
 from edge.runtime.face import Face
 
 
-def build_app(face: Face) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+def routes(face: Face) -> APIRouter:
+    router = APIRouter()
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     registry.register(_UnitCollector(face))
 
-    @app.get("/health")
+    @router.get("/health")
     def health() -> Response:
         status = face.status()
         if not status.seeing:
             return JSONResponse({"status": "blind"}, 503)
         return JSONResponse({"status": "trouble" if status.troubles else "ok"})
 
-    @app.get("/metrics")
+    @router.get("/metrics")
     def metrics(authorization: Annotated[str, Header()] = "") -> Response:
         token = face.config.web and face.config.web.metrics_token
         scheme, _, offered = authorization.partition(" ")
@@ -37,7 +37,7 @@ def build_app(face: Face) -> FastAPI:
             return Response(status_code=401, headers={"WWW-Authenticate": "Bearer"})
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
-    return app
+    return router
 
 
 class _UnitCollector(Collector):

@@ -1,0 +1,29 @@
+"""The clips of alarms marked false, gathered in a folder that `flamewatch train --quiet` reads."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from edge.store.evidence import CLIP
+
+FOLDER = "false-alarms"
+QUOTA_SHARE = 0.25  # of the evidence quota, and on top of it
+
+
+def keep_as_negative(state_dir: Path, incident_folder: Path, quota: float) -> None:
+    """Call it again when one of the incident's clips is replaced. The oldest negatives make way."""
+    folder = state_dir / FOLDER
+    for clip in incident_folder.glob(f"*-{CLIP}"):
+        folder.mkdir(exist_ok=True)
+        kept = folder / f"{incident_folder.name.partition('-')[0]}-{clip.name}"
+        kept.unlink(missing_ok=True)
+        try:
+            kept.hardlink_to(clip)  # takes no room until the evidence is pruned
+        except OSError:
+            shutil.copyfile(clip, kept)
+    size = 0
+    for negative in sorted(folder.glob(f"*-{CLIP}"), reverse=True):
+        with suppress(FileNotFoundError):
+            size += negative.stat().st_size
+            if size > QUOTA_SHARE * quota:
+                negative.unlink()

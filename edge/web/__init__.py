@@ -1,0 +1,1 @@
+"""The unit's console and the monitoring room: one page and one JSON API over either."""

@@ -1,0 +1,119 @@
+"""The live pictures, and aiming from them.
+
+A page asks for each picture in turn. So nothing is encoded unless somebody looks, every viewer shares one
+encoding, and a stalled one has no queue in which a picture could grow old.
+"""
+
+import asyncio
+import json
+import math
+import time
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import Field, model_validator
+
+from edge.errors import FlamewatchError
+from edge.frame import Frame
+from edge.region import Box
+from edge.runtime.face import Face
+from edge.section import Section
+from edge.store.pictures import jpeg
+
+WIDTH = 960
+REST_S = 0.11  # between encodings: about 8 pictures a second, and fewer from a slow board
+FRESH_S = 1.5
+_POLL_S = 0.04
+_AIM_S = 20.0
+
+_Fraction = Annotated[float, Field(ge=0, le=1)]
+_Take = Callable[[], tuple[Frame, dict[str, Any]] | None]
+
+
+class Aim(Section):
+    box: tuple[_Fraction, _Fraction, _Fraction, _Fraction]
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if min(Box(*self.box).width, Box(*self.box).height) < 0:
+            raise ValueError("a box is [left, top, right, bottom]")
+        return self
+
+
+class Shot(NamedTuple):
+    t: float
+    jpeg: bytes
+    overlay: str
+
+
+class Viewfinder:
+    def __init__(self, take: _Take) -> None:
+        self._take = take
+        self._shot = Shot(-math.inf, b"", "")
+        self._due = 0.0
+        self._turn = asyncio.Lock()
+
+    async def next(self, seen: float | None) -> Shot | None:
+        """A fresh picture other than the one seen, or None if the camera gives none in time."""
+        deadline = time.monotonic() + FRESH_S
+        async with self._turn:
+            while (now := time.monotonic()) < deadline:
+                if self._shot.t != seen and now < self._due:
+                    return self._shot
+                await asyncio.sleep(self._due - now)
+                taken, now = self._take(), time.monotonic()
+                if taken and taken[0].t != self._shot.t and now - taken[0].t < FRESH_S:
+                    frame, overlay = taken
+                    picture = await asyncio.to_thread(jpeg, frame, WIDTH)
+                    self._shot = Shot(frame.t, picture, json.dumps(overlay))
+                    self._due = time.monotonic() + REST_S
+                    return self._shot
+                await asyncio.sleep(_POLL_S)
+        return None
+
+
+def routes(face: Face) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    def frozen(camera: str) -> bool:
+        return any(each.key == f"{camera}.frozen" and each.ended is None for each in face.status().troubles)
+
+    def take_wide() -> tuple[Frame, dict[str, Any]] | None:
+        if frozen("wide") or not (analysed := face.wide()):
+            return None
+        head = face.head_status()
+        regions = [{"box": _rounded(each.box), "verdict": each.verdict} for each in analysed.regions[:50]]
+        footprint = [_rounded(point) for point in head.footprint if math.isfinite(sum(point))] if head else []
+        return analysed.frame, {"regions": regions, "footprint": footprint}
+
+    def take_zoom() -> tuple[Frame, dict[str, Any]] | None:
+        return (frame, {}) if not frozen("zoom") and (frame := face.zoom()) else None
+
+    viewfinders = {"wide": Viewfinder(take_wide), "zoom": Viewfinder(take_zoom)}
+
+    @router.get("/live/{camera}")
+    async def live(camera: Literal["wide", "zoom"], after: float | None = None) -> Response:
+        if not (shot := await viewfinders[camera].next(after)):
+            return Response(status_code=204)
+        return Response(shot.jpeg, 200, {"X-Frame": repr(shot.t), "X-Overlay": shot.overlay}, "image/jpeg")
+
+    @router.put("/aim", status_code=204)
+    async def aim(target: Aim) -> None:
+        move = asyncio.wrap_future(face.head.aim(Box(*target.box)))
+        try:
+            await asyncio.wait_for(asyncio.shield(move), _AIM_S)
+        except TimeoutError:
+            raise HTTPException(504, "the zoom camera is busy, and has not got there yet") from None
+        except OSError as error:
+            raise FlamewatchError(f"the zoom camera cannot be reached: {error.strerror}") from None
+
+    @router.delete("/aim", status_code=204)
+    async def release() -> None:
+        face.head.release()
+
+    return router
+
+
+def _rounded(values: tuple[float, ...]) -> list[float]:
+    return [round(float(value), 4) for value in values]

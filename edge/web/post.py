@@ -1,0 +1,106 @@
+"""What the shared routes need of whatever they stand in front of: a unit, or a room."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from edge.errors import FlamewatchError
+from edge.events import Command, Event
+from edge.store.incident import Incident
+
+
+class Changes:
+    """Lets any thread wake the requests that wait for news."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._lock = threading.Lock()
+        self._waiting: set[Callable[[], object]] = set()
+
+    def announce(self) -> None:
+        with self._lock:
+            self.count += 1
+            waiting, self._waiting = self._waiting, set()
+        for wake in waiting:
+            with suppress(RuntimeError):  # its server has stopped
+                wake()
+
+    async def wait(self, seen: int, timeout: float) -> None:
+        news = asyncio.Event()
+        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, news.set)
+        with self._lock:
+            if self.count != seen:
+                return
+            self._waiting.add(wake)
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(news.wait(), timeout)
+        finally:
+            with self._lock:
+                self._waiting.discard(wake)
+
+
+class Switch(NamedTuple):
+    """A button of the demo."""
+
+    to_start: str
+    to_end: str
+    turn: Callable[[bool], object]
+
+
+class Switchboard:
+    """It has no switches outside the demo."""
+
+    def __init__(self, switches: Mapping[str, Switch] | None = None) -> None:
+        self._switches = switches or {}
+        self._on: set[str] = set()
+        self._lock = threading.Lock()
+
+    def turn(self, name: str, on: bool) -> None:
+        if name not in self._switches:
+            raise FlamewatchError("there is no such switch")
+        with self._lock:
+            if on != (name in self._on):
+                self._switches[name].turn(on)
+                self._on ^= {name}
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": name,
+                "on": name in self._on,
+                "label": each.to_end if name in self._on else each.to_start,
+            }
+            for name, each in self._switches.items()
+        ]
+
+
+class Post(Protocol):
+    kind: str
+    state_dir: Path
+    changes: Changes
+
+    def snapshot(self, since: int | None) -> dict[str, Any]:
+        """`units`, `troubles` and `whole`. It may leave out what is as it was at that count of changes."""
+
+    def open_incident(self, id: str) -> Incident | None: ...
+
+    def command(self, incident: Incident, command: Command) -> None:
+        """Returns once the unit has obeyed."""
+
+    def picture(self, event_id: str, name: str) -> bytes | None:
+        """If it is still in memory, so that an alarm's pictures need not wait for the disk."""
+
+
+def media_url(event: Event, file_name: str) -> str:
+    return f"/api/incidents/{event.incident_id}/events/{event.id}/{file_name}"
+
+
+def shown(incident: Incident, pictured: Iterable[tuple[str, Event]]) -> dict[str, Any]:
+    """An open incident with the address of its newest picture of each name."""
+    media = {name: media_url(event, f"{name}.jpg") for name, event in pictured}
+    return incident.to_json() | {"media": media}

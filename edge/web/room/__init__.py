@@ -1,0 +1,1 @@
+"""The monitoring room: every unit on one page, through an MQTT broker."""

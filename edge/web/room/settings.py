@@ -1,0 +1,24 @@
+"""room.toml."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from edge.notify.settings import BrokerSettings
+from edge.section import Section
+from edge.web.settings import WebSettings
+
+
+class RoomSettings(Section):
+    state_dir: Path = Path("room-state")
+    quota_mb: float = Field(2000, ge=1)
+
+
+class RoomWebSettings(WebSettings):
+    port: int = Field(8760, ge=1, le=65535)
+
+
+class RoomConfig(Section):
+    broker: BrokerSettings
+    room: RoomSettings = RoomSettings.model_construct()
+    web: RoomWebSettings = Field(default_factory=lambda: RoomWebSettings.model_validate({}))

@@ -1,0 +1,106 @@
+"""A unit, a room and a browser, each running as users run it."""
+
+import shutil
+from contextlib import contextmanager
+
+import httpx
+from playwright.sync_api import sync_playwright
+
+from edge.region import Box, Region, Verdict
+from edge.service import Service
+from edge.settings_file import settings_from
+from edge.web.accounts import Accounts
+from edge.web.post import Switchboard
+from edge.web.roles import Role
+from edge.web.room.room import Room
+from edge.web.room.settings import RoomConfig
+from hw_sim.demo import running
+from hw_sim.props import Flame
+from hw_sim.rtsp import free_port
+from hw_sim.site import Site
+from hw_sim.switches import site_switches
+from tests.service.waiting import until
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_OFFLINE = (
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+DESK, PHONE = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
+PASSWORD = "correct horse staple"
+MARKUP = '<img src=x onerror=alert(1)> "Süd"/#北'
+
+
+class Server:
+    """What a test knows of a console or a room."""
+
+    def __init__(self, state_dir, port):
+        self.state_dir, self.port, self.url = state_dir, port, f"http://127.0.0.1:{port}"
+        self.accounts = Accounts(state_dir).load()
+        self.tokens = {
+            role: self.accounts.make_token(name, role)
+            for name, role in (("Ada", Role.OPERATOR), ("Vic", Role.VIEWER))
+        }
+        self._operator = self.client("operator")
+
+    def client(self, role=None):
+        headers = {"authorization": f"Bearer {self.tokens[role]}"} if role else {}
+        transport = httpx.HTTPTransport(retries=7, verify=False)
+        return httpx.Client(base_url=self.url, headers=headers, transport=transport, timeout=60)
+
+    def link(self, role="operator"):
+        return f"{self.url}/#token={self.tokens[role]}"
+
+    def send(self, method, path, body=None):
+        return self._operator.request(method, f"/api/{path}", json=body)
+
+    def get(self, path):
+        return self.send("GET", path).raise_for_status().json()
+
+    def units(self):
+        return {unit["name"]: unit for unit in self.get("state")["units"]}
+
+    def incidents(self):
+        return [incident for unit in self.units().values() for incident in unit["incidents"]]
+
+
+@contextmanager
+def running_unit(folder, unit=None, **tables):
+    with Site(folder, unit=unit) as site:
+        server = Server(site.state_dir, free_port())
+        site.write_config(web={"port": server.port}, **tables)
+        server.site = site
+        server.service = Service(
+            site.config, switchboard=Switchboard(site_switches(site, [Flame(0), Flame(1)]))
+        )
+        with running(server.service.run):
+            until(server.service.face.wide)
+            server.get("state")
+            yield server
+
+
+@contextmanager
+def running_room(folder, broker, port=None):
+    tables = {"broker": {"url": broker.url}, "web": {"port": port or free_port()}}
+    config = settings_from(RoomConfig, tables, folder)
+    server = Server(config.room.state_dir, config.web.port)
+    server.room = Room(config)
+    with running(server.room.run):
+        until(lambda: not server.get("state")["troubles"])
+        yield server
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*_OFFLINE, "--disable-gpu"])
+
+
+def raise_alarm(unit, box=(0.6, 0.5, 0.66, 0.62)):
+    """As if the detector had seen flame in one frame. Gives the incident."""
+    before = {incident.id for incident in unit.service.face.open_incidents()}
+    region = Region(-1, Box(*box), Verdict.FIRE, 0.99, ("looks like flame",))
+    unit.service.desk.observe(until(unit.service.face.wide).frame, [region], True)
+    return next(each for each in unit.service.face.open_incidents() if each.id not in before)

@@ -1,0 +1,169 @@
+"""The unit's console in Chromium, against the real service and the simulated site."""
+
+from playwright.sync_api import expect
+
+from edge.learn.folders import read_folders
+from tests.service.waiting import until
+from tests.web.rig import MARKUP, PASSWORD, PHONE, raise_alarm
+
+expect.set_options(timeout=90_000)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def go(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def drag(page, box):
+    picture = page.locator("#live-wide[data-live=true]")
+    picture.scroll_into_view_if_needed()
+    area = picture.bounding_box()
+    start, end = (
+        (area["x"] + x * area["width"], area["y"] + y * area["height"]) for x, y in (box[:2], box[2:])
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end)
+    page.mouse.up()
+
+
+def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
+    page.goto(unit.link())
+    press(page, "Light a fire: west")
+    card = page.locator(".incident")
+    expect(page.locator("#state h1")).to_have_text("Fire")
+    expect(card).to_contain_text("West yard")
+    expect(page.locator("#sound")).to_have_attribute("data-siren", "sounding")
+    expect(page.locator("#live-wide .outline.fire").first).to_be_attached()
+    for name in ("wide", "zoom"):
+        expect(card.locator(f".{name} img")).not_to_have_js_property("naturalWidth", 0)
+    expect(card.locator("video")).to_have_js_property("videoWidth", 640)
+
+    press(page, "Acknowledge")
+    expect(card).to_contain_text("Acknowledged by Ada")
+    expect(page.locator("#sound")).to_have_attribute("data-siren", "quiet")
+    first = unit.site.room.wait_for("fire.acknowledged", 60).data
+    assert first["by"] == "Ada"
+
+    press(page, "False alarm…")
+    press(page, "Mark false and mask")
+    expect(card).to_have_count(0)
+    assert unit.site.room.wait_for("fire.reset", 60).data["false_alarm"]
+    frames = unit.service.watcher.frames
+    until(
+        lambda: (
+            unit.service.watcher.frames > frames + 15
+            and any(r.fire for r in unit.service.face.wide().regions)
+        )
+    )
+    assert not unit.incidents()
+
+    press(page, "Undo")
+    expect(card).to_contain_text(f"incident {first['incident'] + 1}")
+    assert unit.get("areas")["masks"] == []
+
+    negatives = unit.state_dir / "false-alarms"
+    until(lambda: list(negatives.glob("*.mp4")))
+    assert [clip.fire_intervals for clip in read_folders([], [negatives])] == [()]
+    press(page, "Put out the west fire")
+    until(lambda: not unit.service.face.wide().regions)
+    press(page, "Reset")
+    expect(card).to_have_count(0)
+
+    go(page, "History")
+    page.get_by_label("Show").select_option("false")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    with page.expect_download() as download:
+        go(page, "Spreadsheet")
+    assert download.value.path().read_text("utf-8-sig").count("West yard") == 1
+    go(page, f"Incident {first['incident']}")
+    expect(page.locator("tbody")).to_contain_text("Marked false by Ada")
+
+
+def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
+    page.goto(unit.link())
+    drag(page, (0.7, 0.4, 0.8, 0.5))
+    expect(page.locator("#live-wide .outline.footprint")).to_be_attached()
+
+    def on_target():
+        corners = unit.service.face.head_status().footprint
+        return corners and all(0.66 < x < 0.84 and 0.36 < y < 0.54 for x, y in corners)
+
+    until(on_target, 60)
+    press(page, "Back to automatic")
+    until(lambda: unit.service.face.head_status().state != "with an operator")
+
+
+def test_an_installer_sets_up_on_a_phone(unit, page):
+    unit.accounts.set_password("Ines", "operator", PASSWORD)
+    until(lambda: unit.client().post("/api/session", json={"name": "Ines", "password": PASSWORD}).is_success)
+    page.set_viewport_size(PHONE)
+    page.goto(unit.url)
+    page.get_by_label("Name").fill("ines ")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Log in")
+    go(page, "Set-up")
+    drag(page, (0.55, 0.4, 0.75, 0.7))
+    page.get_by_label("Name").fill(MARKUP)
+    press(page, "Save as zone")
+    row = page.locator("li", has_text=MARKUP)
+    row.get_by_role("button", name="Pause").click()
+    expect(row).to_contain_text("PAUSED for 15 min")
+    until(lambda: "by Ines" in unit.units()["simulated-yard"]["troubles"].get(f"pause.{MARKUP}", ""))
+    expect(page.locator("#state h1")).to_contain_text("Trouble")
+    press(page, "End pause")
+    press(page, "Send a test alarm")
+    expect(page.locator(".trials")).to_contain_text("Channel webhook: OK")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+    expect(row).not_to_contain_text("PAUSED")
+    raise_alarm(unit)
+    expect(page.locator(".incident h2")).to_contain_text(MARKUP)  # it leaves Set-up by itself
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    press(page, "Reset")
+    go(page, "Set-up")
+    press(page, "Remove")
+    expect(row).to_have_count(0)
+    go(page, "Health")
+    expect(page.locator(".plot path")).to_be_attached()
+
+
+def test_a_page_never_passes_off_the_past_as_live(unit, page):
+    page.goto(unit.link("viewer"))
+    wide = page.locator("#live-wide")
+    lit = "c => c.getContext('2d').getImageData(50, 50, 1, 1).data[3] > 0"
+    expect(wide).to_have_attribute("data-live", "true")
+    assert wide.locator("canvas").evaluate(lit)
+
+    unit.site.wide.fault = "stalled"
+    expect(wide.get_by_text("No live picture")).to_be_visible()
+    assert not wide.locator("canvas").evaluate(lit)
+    unit.site.wide.fault = None
+    expect(wide).to_have_attribute("data-live", "true")
+
+    page.route("**/api/**", lambda route: None)  # a cut cable: no answer, and no error either
+    expect(page.locator("#state h1")).to_have_text("No connection")
+    expect(wide).to_have_attribute("data-live", "false")
+    page.unroute_all(behavior="ignoreErrors")
+    expect(page.locator("#state h1")).not_to_have_text("No connection")
+
+
+def test_blocked_sound_is_said_and_silence_ends_at_a_new_alarm(unit, page):
+    # A driven browser counts as already clicked on, so this starts its audio as a blocking one does.
+    page.add_init_script(
+        "AudioContext = class extends AudioContext { constructor() { super(); this.suspend(); } }"
+    )
+    page.goto(unit.link("viewer"))
+    sound, incidents = page.locator("#sound"), [raise_alarm(unit)]
+    expect(sound).to_contain_text("blocks the alarm's sound")
+    press(page, "Turn sound on")
+    press(page, "Silence for 2 minutes")
+    expect(sound).to_have_attribute("data-siren", "quiet")
+    incidents.append(raise_alarm(unit, (0.1, 0.1, 0.15, 0.2)))
+    expect(sound).to_have_attribute("data-siren", "sounding")
+    expect(page.locator(".incident button")).to_have_count(0)
+    for incident in incidents:
+        unit.send("POST", f"incidents/{incident.id}/reset").raise_for_status()
