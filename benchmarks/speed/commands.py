@@ -17,8 +17,8 @@ from benchmarks.speed.rows import Row
 from benchmarks.speed.yardstick import Yardstick
 from edge.capture.video import read_video
 from edge.learn.evaluation.playback import MOSAIC_FPS
+from hw_sim import rtsp
 from hw_sim.receiver import Receiver
-from hw_sim.rtsp import RtspCamera
 from hw_sim.unit import SimUnit
 from hw_sim.wiring import wire
 
@@ -120,10 +120,11 @@ def service(footage):
     mediamtx, ffmpeg = shutil.which("mediamtx"), shutil.which("ffmpeg")
     if not (mediamtx and ffmpeg):
         sys.exit("the service rows need mediamtx and ffmpeg on PATH")
+    rtsp.FPS = MOSAIC_FPS
     for name, target in (("quiet", 2.5), ("busy", 2.5), ("burning", None)):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            camera = stack.enter_context(RtspCamera(mediamtx, footage.scene(name).resolve(), fps=MOSAIC_FPS))
+            camera = stack.enter_context(rtsp.RtspCamera(mediamtx, footage.scene(name).resolve()))
             link = stack.enter_context(wire(SimUnit().head, "pelco-d", folder))
             room = stack.enter_context(Receiver())
             tables = {
