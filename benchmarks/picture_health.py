@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from edge.capture.health import Fault, PictureHealth
+from edge.capture.health import SAMPLE_S, Fault, PictureHealth
 from edge.capture.video import read_video
 from edge.capture.view import View
 from edge.frame import Frame
@@ -30,7 +30,7 @@ def one_a_second(path):
 def watch(health, frames, times):
     faults = set()
     for t in filter(health.due, times):
-        frame = frames[t % len(frames)]
+        frame = frames[int(t / SAMPLE_S) % len(frames)]  # the next one, or a short clip could repeat in step
         health.observe(Frame(frame.planes, frame.width, t, frame.colours))
         faults |= health.faults
     return faults
