@@ -24,7 +24,7 @@ from edge.learn.composite import Cutout, cut_flame
 from edge.learn.corpus import FOLDS, Clip, model_folder, read_clips
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import FlameLabeller
-from edge.ptz.director import Director
+from edge.ptz.director import Activity, Director
 from edge.ptz.targets import Look, Outcome, Target
 from hw_sim.bench import Bench
 from hw_sim.props import Prop
@@ -78,11 +78,12 @@ def trial(cutout: Cutout, margin: float, seed: int, models: Path, state_dir: Pat
     bench.rig.load_calibration()
     looks: list[Look] = []
     director = Director(bench.rig, lambda: Detector(models=models), looks.append, lambda *_: None)
-    check, watched, alarmed = bench.rig.while_waiting, 0, False
+    check, watched, alarmed, looked = bench.rig.while_waiting, 0, False, False
 
     def watch() -> None:
         """The wide camera goes on while the head works."""
-        nonlocal watched, alarmed
+        nonlocal watched, alarmed, looked
+        looked |= director.activity is Activity.SUSPECT
         while (t := watched / RATE) <= bench.clock.t:
             notices = incidents.observe(detector.observe(Frame.from_bgr(unit.wide.render(t), t)), t)
             alarmed |= any(notice.type is EventType.ALARM for notice in notices)
@@ -102,7 +103,7 @@ def trial(cutout: Cutout, margin: float, seed: int, models: Path, state_dir: Pat
         return f"alarm through the zoom: after {bench.clock.t - prop.start:.1f} s"
     if alarmed:
         return f"alarm from the wide picture: after {bench.clock.t - prop.start:.1f} s"
-    return f"{looks[0].outcome}: {looks[0].note}" if looks else "never a suspect"
+    return "looked at, no alarm" if looked else "never looked at"
 
 
 def main(corpus: Path, models: Path, folds: list[int]) -> None:

@@ -18,6 +18,7 @@ from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
 from edge.ptz.feed import has_detail, jpeg
 from edge.ptz.geometry import Pose
+from edge.ptz.glimmer import GlimmerRota, Glimmers
 from edge.ptz.health import LOST, Health
 from edge.ptz.planner import Planner
 from edge.ptz.rig import Rig
@@ -72,7 +73,9 @@ class Director:
         self._make_detector, self._on_look = make_detector, on_look
         self._detector: Watcher | None = None
         self._health = Health(report_trouble)
-        self._planner = Planner(rig.settings.dismiss_for, rig.settings.look_closer and bool(rig.aimer.zoom))
+        self._looks_closer = rig.settings.look_closer and rig.aimer.zoom is not None
+        self._planner = Planner(rig.settings.dismiss_for, self._looks_closer)
+        self._glimmers, self._rota = Glimmers(), GlimmerRota(rig.settings.dismiss_for)
         self._test_places = itertools.cycle(_TEST_PLACES)
         self._connect_at = self._poll_at = -math.inf
         self._home_at = math.inf
@@ -130,9 +133,13 @@ class Director:
         elif now < self.operator_until:
             self._tell(self._planner.excuse("an operator has the zoom camera"))
         elif target := self._planner.choose(now):
-            self._visit(target)
+            self._record(target, self._visit(target))
         elif self._planner.burning:
             self._home_at = now + HOME_AFTER
+        elif glimmer := self._rota.choose(self._glimmers.found, self.targets, now):
+            look = self._visit(glimmer)
+            self._rota.record(look, self._now())
+            self._tell([look] if look.outcome is Outcome.PROMOTED else [])
         elif now >= self._health.test_at and self._can_test():
             self._test()
         elif now >= self._home_at:
@@ -157,6 +164,9 @@ class Director:
     def _take_targets(self) -> None:
         self.beat = self._now()
         self._tell(self._planner.update(self.targets, self.beat))
+        if self._looks_closer and self._glimmers.due(self.beat):
+            self._glimmers.observe(self._rig.aimer.wide.current(), self.beat)
+            self._tell(self._rota.still_burning(self._glimmers.found, self.targets, self.beat))
 
     def _tell(self, looks: list[Look]) -> None:
         for look in looks:
@@ -225,7 +235,7 @@ class Director:
             if (done := self.errands.popleft().done).set_running_or_notify_cancel():
                 done.set_exception(FlamewatchError(why))
 
-    def _visit(self, target: Target) -> None:
+    def _visit(self, target: Target) -> Look:
         self._begin(Activity.FIRE if target.fire else Activity.SUSPECT)
         try:
             look = self._picture(target) if target.fire else self._judge(target)
@@ -233,8 +243,8 @@ class Director:
             self._note_stuck(error)
             failure = Outcome.UNVERIFIED if target.fire else Outcome.UNRESOLVED
             look = Look(target.key, target.box, failure, note=str(error))
-        self._record(target, look)
         self._home_at = self._now() + HOME_AFTER
+        return look
 
     def _record(self, target: Target, look: Look, final: bool = True) -> None:
         if self._planner.record(target, look, self._now(), final):

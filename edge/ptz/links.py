@@ -20,6 +20,7 @@ Trace: TypeAlias = Callable[[str], None]
 T = TypeVar("T")
 
 _KEPT = 256  # bytes; far more than any answer with its echo
+_BABBLE = 0.004  # seconds counted for a read that brings something, so that endless noise ends a wait too
 _REASONS = {
     errno.EAGAIN: "another program has it open",
     errno.EACCES: "permission denied; is this user in the dialout group?",
@@ -147,10 +148,7 @@ class Line:
         heard = b""
         for _ in range(tries):
             self.send(frame)
-            deadline, answer, heard = self._clock.now() + self._profile.reply_timeout, None, b""
-            while answer is None and self._clock.now() < deadline:
-                heard = heard[-_KEPT:] + self._link.read()
-                answer = understand(heard)
+            answer, heard = self._listen(understand)
             self._trace(f"< {heard[-_KEPT:].hex(' ').upper() or 'nothing'}")
             if answer is not None:
                 return answer
@@ -162,3 +160,15 @@ class Line:
             f"the head does not answer{' (the adapter hears only its own echo)' if heard else ''}: "
             "check its power, the wiring, the protocol, the address and the baud rate"
         )
+
+    def _listen(self, understand: Callable[[bytes], T | None]) -> tuple[T | None, bytes]:
+        # Waiting is counted in reads that came back empty, not by the clock: on an overloaded board this
+        # thread may not run for longer than the timeout, and the answer is there all the same.
+        heard, patience = b"", self._profile.reply_timeout
+        while patience > 0:
+            data = self._link.read()
+            patience -= _BABBLE if data else TICK
+            heard = heard[-_KEPT:] + data
+            if (answer := understand(heard)) is not None:
+                return answer, heard
+        return None, heard

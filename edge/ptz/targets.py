@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from edge.region import Box
 
+GLIMMER = ("suspect", None)  # the key of a suspect that the zoom camera picked for itself
+
 
 @dataclass(frozen=True, slots=True)
 class Target:

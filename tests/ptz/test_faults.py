@@ -163,3 +163,21 @@ def test_a_tour_left_running_is_a_trouble(scene):
     scene.unit.head.pan.run(0, scene.clock.t)
     scene.run(40)
     assert not scene.troubles
+
+
+def test_an_overloaded_board_still_hears_the_answer(scene):
+    read, waiting = scene.link.read, bytearray()
+
+    def starved():
+        scene.clock.sleep(1)
+        waiting.extend(read())
+        return bytes([waiting.pop(0)]) if waiting else b""
+
+    scene.link.read = starved
+    assert scene.rig.head.position() == pytest.approx((0, -15, 1), abs=0.1)
+
+
+def test_endless_noise_ends_the_wait(scene):
+    scene.link.read = lambda: b"\xff\x01\x00"
+    with pytest.raises(FlamewatchError, match="make no sense"):
+        scene.rig.head.position()
