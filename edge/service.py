@@ -1,6 +1,7 @@
 """The running unit: its parts, and the threads that carry them."""
 
 import logging
+import math
 import threading
 import time
 from pathlib import Path
@@ -137,7 +138,8 @@ class Service:
             )
             self._crew.start("ptz", head)
         if config.zoom:
-            camera = Camera(config.zoom, head.offer_zoom if head else None)
+            asked_at = head.zoom_asked_at if head else lambda: -math.inf
+            camera = Camera(config.zoom, head.offer_zoom if head else None, asked_at=asked_at)
             self._crew.start("zoom capture", camera)
         self.desk.zoom, self.zoom_camera = head, camera
 

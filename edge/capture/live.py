@@ -11,6 +11,7 @@ import av
 from av.container import InputContainer
 
 from edge.capture.decode import to_frame
+from edge.capture.doze import AWAKE_S, LONGEST_DOZE_S, Doze
 from edge.capture.settings import CameraSettings
 from edge.capture.source import explain, is_url, open_source, refuse
 from edge.capture.timing import DecoderLoad, StreamClock
@@ -36,7 +37,9 @@ class Camera:
         settings: CameraSettings,
         on_frame: Callable[[Frame], None] | None = None,
         on_packet: "Callable[[av.Packet[Any]], None] | None" = None,
+        asked_at: Callable[[], float] | None = None,
     ) -> None:
+        """With `asked_at`, the time when `on_frame`'s frames were last of use, it dozes while none is wanted."""
         self.settings = settings  # may be replaced while it runs
         self.fault: str | None = None  # why the last attempt ended, until frames flow again
         self.frames = 0
@@ -45,6 +48,8 @@ class Camera:
         self.overloaded_at = -math.inf
         self._on_frame = on_frame
         self._on_packet = on_packet
+        self._asked_at = asked_at
+        self._looked_at = -math.inf
         self._clock = StreamClock()
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
@@ -65,10 +70,17 @@ class Camera:
         return t - self._fresh_at
 
     def latest(self) -> Frame | None:
-        return self._newest if self.silence(time.monotonic()) < STALE_S else None
+        self._looked_at = time.monotonic()
+        return self.peek()
+
+    def peek(self) -> Frame | None:
+        """The latest frame, without waking a dozing camera."""
+        stale_s = STALE_S + (LONGEST_DOZE_S if self._asked_at else 0)
+        return self._newest if self.silence(time.monotonic()) < stale_s else None
 
     def wait(self, after: float, timeout: float) -> Frame | None:
         """The newest frame, as soon as there is one later than `after`."""
+        self._looked_at = time.monotonic()
         with self._arrived:
             ready = self._arrived.wait_for(lambda: self._newest and self._newest.t > after, timeout)
             return self._newest if ready else None
@@ -106,11 +118,16 @@ class Camera:
         stamped = container.format.name != "mpjpeg"  # for which FFmpeg invents 25 fps
         connected = time.monotonic()
         load = DecoderLoad(connected)
+        # A decoder that reorders frames would give up each key frame only at the next one.
+        doze = Doze(lambda: self._wanted() or container.streams.video[0].codec_context.has_b_frames)
         for packet in container.demux(video=0):
             arrival = self.beat = time.monotonic()
             if done():
                 return None
-            for picture in self._decode(packet):
+            pictures: list[av.VideoFrame] = []
+            for due in doze.release(packet, arrival):
+                pictures = self._decode(due)  # of a backlog, only the newest matter
+            for picture in pictures:
                 stamp = picture.time if stamped and picture.pts is not None else None
                 self._publish(to_frame(picture, self._clock.place(stamp, arrival)))
             if arrival - max(connected, self._fresh_at) > KEY_FRAME_WAIT_S:
@@ -119,6 +136,9 @@ class Camera:
                 self.overloaded_at = arrival
                 return "the board cannot decode it fast enough"  # reconnecting drops the backlog
         return "the camera ended the stream"
+
+    def _wanted(self) -> bool:
+        return not self._asked_at or time.monotonic() - max(self._asked_at(), self._looked_at) < AWAKE_S
 
     def _play(self, container: InputContainer, done: Callable[[], bool]) -> str | None:
         """Play a file once, in real time."""

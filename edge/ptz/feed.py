@@ -12,7 +12,7 @@ from edge.ptz.clock import TICK, Clock
 _STILL = 0.4  # pixels of a picture 320 wide
 _STILL_FOR = 0.06  # seconds
 _PATIENCE = 1.5  # seconds by which video may be later than it should be
-_STALE = 2.0
+_STALE = 3.0  # longer than a dozing camera's pause
 
 
 class Arrival(NamedTuple):
@@ -29,11 +29,17 @@ class Mailbox:
     """Filled by a capture thread."""
 
     def __init__(self, clock: Clock) -> None:
-        self.newest: Arrival | None = None
+        self.asked_at = -math.inf
+        self._newest: Arrival | None = None
         self._clock = clock
 
+    @property
+    def newest(self) -> Arrival | None:
+        self.asked_at = self._clock.now()
+        return self._newest
+
     def offer(self, frame: Frame) -> None:
-        self.newest = Arrival(frame, self._clock.now())
+        self._newest = Arrival(frame, self._clock.now())
 
 
 class Feed:

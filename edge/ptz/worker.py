@@ -45,6 +45,7 @@ class ZoomWorker:
         clock = RealClock()
         wide, zoom = Mailbox(clock), Mailbox(clock)
         self.offer_wide, self.offer_zoom = wide.offer, zoom.offer
+        self.zoom_asked_at: Callable[[], float] = lambda: zoom.asked_at
         self._rig = Rig(ptz, mount, state_dir, (wide, zoom if has_camera else None), clock)
         self._director = Director(self._rig, make_detector, on_look, report_trouble)
 

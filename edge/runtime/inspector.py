@@ -44,7 +44,7 @@ class Inspector:
         self._inspect_pace(t)
 
         self._report("zoom.lost", _lost(zoom, "No video from the zoom camera", t) if zoom else None)
-        frame = zoom.latest() if zoom else None
+        frame = zoom.peek() if zoom else None
         frozen = frame is not None and self._zoom_stillness.frozen(frame)
         self._report("zoom.frozen", f"The zoom picture {ADVICE[Fault.FROZEN]}" if frozen else None)
 

@@ -1,0 +1,29 @@
+"""Decoding a camera only now and then while nobody is looking, which spares the board most of its heat."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import av
+
+LONGEST_DOZE_S = 2.2  # just over the usual time between key frames
+AWAKE_S = 15.0  # after the last request: long enough for the head to get anywhere
+
+
+class Doze:
+    """Holds back the packets since the last key frame, so that the decoder can catch up at any moment."""
+
+    def __init__(self, wanted: Callable[[], bool]) -> None:
+        self._wanted = wanted
+        self._held: list[av.Packet[Any]] = []
+        self._released = -math.inf
+
+    def release(self, packet: "av.Packet[Any]", t: float) -> "list[av.Packet[Any]]":
+        """The packets to decode now."""
+        if packet.is_keyframe:
+            self._held.clear()
+        self._held.append(packet)
+        if not (packet.is_keyframe or self._wanted() or t - self._released >= LONGEST_DOZE_S):
+            return []
+        due, self._held, self._released = self._held, [], t
+        return due
