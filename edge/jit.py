@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -13,6 +14,13 @@ R = TypeVar("R")
 
 class _OptionalCache(FunctionCache):
     """With `cache=True` a full disk would stop the unit. It should only make it start slowly."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        # numba would first import its whole compiler, which a cached kernel does not need.
+        rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        with suppress(OSError):
+            return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
+        return None
 
     def save_overload(self, signature: object, compiled: object) -> None:
         with suppress(OSError):
