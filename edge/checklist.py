@@ -1,7 +1,6 @@
 """The installer's checklist: each part tried for real, with what to do about a failure."""
 
 import contextlib
-import math
 import os
 import shutil
 import socket
@@ -75,9 +74,9 @@ def run_checklist(
 
 
 def _video(name: str, camera: Camera, settings: CameraSettings, detector: Detector | None = None) -> Finding:
-    deadline = time.monotonic() + KEY_FRAME_WAIT_S
-    while not (first := camera.wait(-math.inf, 0.1)):
-        if camera.fault or time.monotonic() > deadline:
+    began = time.monotonic()  # a dozing camera's last frame is too old to count from
+    while not (first := camera.wait(began, 0.1)):
+        if camera.fault or time.monotonic() > began + KEY_FRAME_WAIT_S:
             why = camera.fault or f"{settings.shown()}: no picture"
             return Finding(name, Grade.FAIL, f"{why}. Check its power, cable, address and login")
     last, before = first, camera.frames

@@ -39,7 +39,7 @@ class Camera:
         on_packet: "Callable[[av.Packet[Any]], None] | None" = None,
         asked_at: Callable[[], float] | None = None,
     ) -> None:
-        """With `asked_at`, the time when `on_frame`'s frames were last of use, it dozes while none is wanted."""
+        """Given `asked_at`, which tells when `on_frame`'s frames were last of use, it may doze."""
         self.settings = settings  # may be replaced while it runs
         self.fault: str | None = None  # why the last attempt ended, until frames flow again
         self.frames = 0
