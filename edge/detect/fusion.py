@@ -24,13 +24,14 @@ VERIFIERS = ("appearance", "motion", "scrutiny")
 # alarm line in a second; weak ones take several, or never do. All chosen on folds 0–2.
 DOUBT = -2.0
 MEMORY_S = 1.2
-ALARM = {Sensitivity.LOW: 2.5, Sensitivity.NORMAL: 1.5, Sensitivity.HIGH: 0.7}
-_WORTH_SCRUTINY = 0.0  # the log-odds of a glance
+ALARM = {Sensitivity.LOW: 2.8, Sensitivity.NORMAL: 1.8, Sensitivity.HIGH: 0.9}
+# Under the alarm line. A speck can never show much, and a suspect is what gets it a zoomed look.
+_SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 2.0, 2.7
+_SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
+_RELEASE_BELOW = 3.3  # a fire stays one until its evidence falls this far under the line
+_WORTH_SCRUTINY = -0.5  # the log-odds of a glance
 _OPINION_S = {False: 0.5, True: 3.0}  # how long a second opinion stands: before the alarm, and after
-# However like flame a poster or a lamp looks, a look is worth no more than this of its motion's log-odds.
-_VETO_SLOPE, _VETO_OFFSET = 1.5, 2.5
-_SUSPECT_BELOW = 2.0  # under the alarm line
-_RELEASE_BELOW = 2.5  # a fire stays one until its evidence falls this far under the line
+_ROOTED = 0.2  # less travel than this is staying in one place
 _LONGEST_STEP_S = 0.4  # one look never counts for longer, however late it comes
 _LEAST_FRAMES = 4
 _LOOKS_A_SECOND = 30  # the most, however busy the scene
@@ -102,21 +103,22 @@ class Fusion:
 
     def _look(self, track: Track, recent: Sequence[Frame]) -> tuple[Look, float]:
         """A glance, and the second opinion if the glance would lead towards an alarm."""
-        case, frame, monochrome = self._cases[track], recent[-1], self._forest.monochrome
-        look = self._looker.glance(track, case.trail, recent)
-        log_odds = self._log_odds(look, {"scrutiny", *self._without})
-        if log_odds > _WORTH_SCRUTINY and "scrutiny" not in self._without:
-            lasts = _OPINION_S[case.verdict is Verdict.FIRE]
-            if frame.t - case.scrutinised >= lasts:
-                case.scrutiny, case.scrutinised = self._looker.scrutinise(track, frame, monochrome), frame.t
-            look = look._replace(scrutiny=case.scrutiny)
-            log_odds = self._log_odds(look, self._without)
+        case, frame = self._cases[track], recent[-1]
+        burning = case.verdict is Verdict.FIRE
+        look, unasked = self._looker.glance(track, case.trail, recent), {"scrutiny", *self._without}
+        if "scrutiny" not in self._without and (burning or self._log_odds(look, unasked) > _WORTH_SCRUTINY):
+            if frame.t - case.scrutinised >= _OPINION_S[burning]:
+                case.scrutiny = self._looker.scrutinise(track, frame, self._forest.monochrome)
+                case.scrutinised = frame.t
+            look, unasked = look._replace(scrutiny=case.scrutiny), self._without
+        log_odds = self._log_odds(look, unasked)
+        if burning:  # a fire that has grown into one white glare stops flickering, and is no less a fire
+            log_odds = max(log_odds, self._log_odds(look, {"motion", *unasked}))
         return look, log_odds
 
     def _log_odds(self, look: Look, without: Set[str]) -> float:
-        weights = self._weights[weights_name(self._forest.monochrome, without)]
-        veto = math.inf if "motion" in without else _VETO_SLOPE * look.motion + _VETO_OFFSET
-        return min(weigh(weights, look), veto)
+        log_odds = weigh(self._weights[weights_name(self._forest.monochrome, without)], look)
+        return log_odds if "motion" in without else min(log_odds, _most_for_motion(look))
 
     def _weigh(self, track: Track, look: Look, log_odds: float, now: float) -> None:
         case = self._cases[track]
@@ -129,16 +131,26 @@ class Fusion:
         if margin >= 0 or (case.verdict is Verdict.FIRE and margin > -_RELEASE_BELOW):
             case.verdict = Verdict.FIRE
         else:
-            case.verdict = Verdict.SUSPECT if margin > -_SUSPECT_BELOW - 0.5 * bool(case.verdict) else None
+            speck = look.size == 0 and case.mean.travel < _ROOTED and now - track.born > _SPECK_S
+            below = (_SPECK_SUSPECT_BELOW if speck else _SUSPECT_BELOW) + 0.5 * bool(case.verdict)
+            case.verdict = Verdict.SUSPECT if margin > -below else None
         case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
         case.looked, case.due = now, now + _pause(case, log_odds)
         track.standing, track.held = probability(margin), case.verdict is not None
 
 
+def _most_for_motion(look: Look) -> float:
+    """However like flame a poster or a lamp looks, it counts for little unless it also moves like flame.
+
+    What stays in one place is allowed more, as a calm flame barely flickers.
+    """
+    return 1.5 * look.motion + 2.2 + 2 * max(0, 1 - look.travel / _ROOTED)
+
+
 def _pause(case: _Case, log_odds: float) -> float:
     """Looks cost heat, so they go where the verdict is open."""
     if case.verdict is Verdict.FIRE:
-        return 0.6 if log_odds > 0 else 0.3
+        return 0.7 if log_odds > 0 else 0.3
     return float(np.interp(max(log_odds, case.evidence - 1), [-5, -1], [1.2, 0.19]))
 
 
@@ -147,7 +159,7 @@ def _reasons(mean: Look, seconds: float) -> tuple[str, ...]:
         return f"{words[(log_odds < 1.5) + (log_odds < -0.5)]} ({probability(log_odds):.0%})"
 
     looks = (mean.appearance + mean.scrutiny) / 2
-    place = "has stayed in one place" if mean.travel < 0.3 else "has been moving or spreading"
+    place = "has stayed in one place" if mean.travel < _ROOTED else "has been moving or spreading"
     return (
         grade(looks, "looks like flame", "looks somewhat like flame", "is hard to make out"),
         grade(mean.motion, "flickers and changes shape like flame", "flickers somewhat", "flickers little"),

@@ -19,7 +19,7 @@ FOREST_FILES = {False: "forest.npz", True: "forest-monochrome.npz"}
 CHAIN_FILE = "chain.npz"
 
 # Of the chain's output, 0 to 255; chosen on folds 0–2.
-BALANCED = 105
+BALANCED = 110
 LOOSE = 45
 MOST_SIGHTINGS = 64  # the strongest, in one frame
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence, Set
-from itertools import count
+from itertools import combinations, count
 from pathlib import Path
 
 import numpy as np
@@ -67,12 +67,8 @@ class _Watcher:
 
 
 def fit_fusion(samples: Sequence[Arrays]) -> dict[str, Floats]:
-    """Weights for colour and monochrome: of a full look, of a glance, and without each verifier."""
-    dropped = [
-        set(),
-        *({verifier} for verifier in VERIFIERS),
-        *({verifier, "scrutiny"} for verifier in VERIFIERS),
-    ]
+    """Weights for colour and monochrome, with each set of verifiers left out: a glance lacks the last."""
+    dropped = [set(names) for size in range(len(VERIFIERS) + 1) for names in combinations(VERIFIERS, size)]
     return {
         weights_name(monochrome, without): _fit([sample[palette] for sample in samples], without)
         for monochrome, palette in PALETTES.items()
