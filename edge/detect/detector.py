@@ -11,20 +11,18 @@ from edge.choices import Method, Sensitivity
 from edge.detect import methods
 from edge.detect.clock import AnalysisClock
 from edge.detect.fusion import Fusion
-from edge.detect.networks import probability
 from edge.detect.persistence import HOLD_S, Persistence
 from edge.detect.proposer import BALANCED, LOOSE, PatchForest, is_monochrome
-from edge.detect.scrutiny import STILL_TOKENS, TOKEN, Scrutiny
 from edge.detect.stages import ANALYSIS_HZ, Finder
+from edge.detect.still import judge_still
 from edge.detect.store import SHIPPED
 from edge.detect.tracker import Tracker
 from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture
-from edge.region import Region, Verdict
+from edge.region import Region
 
 SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
 SLOWEST_HZ = 5.0
-_STILL_ALARM = {Sensitivity.LOW: 1.5, Sensitivity.NORMAL: 0.0, Sensitivity.HIGH: -1.5}  # log-odds
 _PROPOSED_S = 0.2
 _LONGEST_GAP_S = 3.0  # after a longer break, what was tracked says nothing of the scene
 _LONGEST_SLIP_S = 0.5  # backwards; a frame that is only a little out of order is skipped
@@ -110,10 +108,7 @@ class Detector:
 
     def judge_still(self, frame: Frame) -> list[Region]:
         """The fire in a single picture, by appearance alone. The method plays no part."""
-        log_odds, box = Scrutiny(self._models).still(frame.bgr((STILL_TOKENS * TOKEN,) * 2)[..., ::-1])
-        reason = "looks like flame; a still picture shows no movement"
-        fire = Region(next(self._ids), box, Verdict.FIRE, probability(log_odds), (reason,))
-        return [fire] if log_odds >= _STILL_ALARM[self.sensitivity] else []
+        return judge_still(frame, self._models, self.sensitivity)
 
     def _wants(self, width: int, height: int, t: float) -> bool:
         if not SMALLEST_SIDE <= min(width, height) <= max(width, height) <= LARGEST_SIDE:

@@ -11,12 +11,11 @@ import numpy as np
 from edge.detect.networks import Network
 from edge.detect.store import load_arrays, shared
 from edge.frame import Floats, Picture, resize
-from edge.region import Box
 
-DESCRIBER_FILE, SCRUTINY_FILE, STILL_FILE = "describer.onnx", "scrutiny.npz", "still.npz"
+DESCRIBER_FILE, SCRUTINY_FILE = "describer.onnx", "scrutiny.npz"
 PALETTES = {False: "colour", True: "monochrome"}
 TOKEN = 14  # pixels
-CROP_TOKENS, STILL_TOKENS = 6, 14  # along each side
+CROP_TOKENS = 6  # along each side
 
 
 class Describer:
@@ -32,10 +31,10 @@ class Describer:
         whole, places = self.tokens(rgb, CROP_TOKENS)
         return np.concatenate([whole, places[1:-1, 1:-1].mean((0, 1)), places[2:-2, 2:-2].mean((0, 1))])
 
-    def still(self, rgb: Picture) -> tuple[Floats, Floats]:
-        """The description, and its places. Their maximum keeps a small flame from averaging away."""
-        whole, places = self.tokens(rgb, STILL_TOKENS)
-        return np.concatenate([whole, places.mean((0, 1)), places.max((0, 1))]), places
+
+def pointer(weights: Floats) -> Floats:
+    """The weights that find flame in the middle of a crop, made to find it in any one place."""
+    return np.asarray(weights[:-1].reshape(3, -1)[1:].sum(0))
 
 
 def weigh(weights: Floats, values: Floats | tuple[float, ...]) -> float:
@@ -45,19 +44,8 @@ def weigh(weights: Floats, values: Floats | tuple[float, ...]) -> float:
 
 class Scrutiny:
     def __init__(self, models: Path) -> None:
-        self._describer, self._models = Describer(models), models
+        self._describer = Describer(models)
         self._weights = shared(load_arrays, models / SCRUTINY_FILE)
 
     def crop(self, rgb: Picture, monochrome: bool) -> float:
         return weigh(self._weights[PALETTES[monochrome]], self._describer.crop(rgb))
-
-    def still(self, rgb: Picture) -> tuple[float, Box]:
-        """The log-odds of flame anywhere in the picture, and a box around the places most like it."""
-        description, places = self._describer.still(rgb)
-        # The weights that find flame in the middle of a crop also find it in one place.
-        likeness = places @ self._weights[PALETTES[False]][:-1].reshape(3, -1)[1:].sum(0)
-        rows, columns = np.nonzero(likeness >= 0.75 * likeness.max() + 0.25 * np.median(likeness))
-        box = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) / STILL_TOKENS
-        return weigh(shared(load_arrays, self._models / STILL_FILE)["weights"], description), Box(
-            *box.tolist()
-        )

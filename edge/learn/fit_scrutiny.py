@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from edge.detect.networks import APPEARANCE_SIDE
-from edge.detect.scrutiny import STILL_TOKENS, TOKEN, Describer
+from edge.detect.scrutiny import Describer
+from edge.detect.still import VIEWS, describe_still
 from edge.detect.store import load_arrays
 from edge.frame import Floats, Frame, Picture
 from edge.learn.corpus import Still
@@ -64,16 +65,9 @@ def describe_frames(models: Path, take: Take) -> Arrays:
 
 
 def _describe_whole(models: Path, examples: Iterable[tuple[int, Frame]]) -> Arrays:
-    describer, side = Describer(models), STILL_TOKENS * TOKEN
-    described = {
-        index: (kind, describer.still(frame.bgr((side, side))[..., ::-1])[0])
-        for index, (kind, frame) in enumerate(examples)
-    }
-    return {
-        "weights": _table(
-            [row for _, row in described.values()], np.array([kind for kind, _ in described.values()])
-        )
-    }
+    described = [(kind, describe_still(frame, models)[0]) for kind, frame in examples]
+    kinds = np.array([kind for kind, _ in described])
+    return {name: _table([views[name] for _, views in described], kinds) for name in VIEWS}
 
 
 def _table(descriptions: Sequence[Floats], kinds: Picture) -> Floats:
@@ -81,9 +75,9 @@ def _table(descriptions: Sequence[Floats], kinds: Picture) -> Floats:
     return np.column_stack([descriptions, kinds]).astype(np.float32)
 
 
-def fit_weights(examples: Examples, freedom: float = _FREEDOM) -> Floats:
+def fit_weights(examples: Examples) -> Floats:
     scaler = StandardScaler().fit(examples.pictures)
-    model = LogisticRegression(C=freedom, max_iter=300)
+    model = LogisticRegression(C=_FREEDOM, max_iter=300)
     model.fit(scaler.transform(examples.pictures), examples.flame, examples.weights)
     weights = model.coef_[0] / scaler.scale_
     return np.append(weights, model.intercept_ - weights @ scaler.mean_).astype(np.float32)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from edge.choices import Backbone
 from edge.detect.networks import APPEARANCE_FILE, MOTION_FILE
-from edge.detect.scrutiny import DESCRIBER_FILE, STILL_FILE
+from edge.detect.scrutiny import DESCRIBER_FILE
+from edge.detect.still import POINTER_FILE, STILL_FILE
 from edge.detect.store import SHIPPED
 from edge.errors import FlamewatchError
 from edge.learn.corpus import FOLDS, Clip, Still, model_folder
@@ -43,7 +44,7 @@ def rebuild(
         if stills:
             training.still_pictures()
         else:
-            training.borrow(SHIPPED, STILL_FILE)
+            training.borrow(SHIPPED, POINTER_FILE, STILL_FILE)
         training.fusions()
         training.methods()
     except OSError as error:

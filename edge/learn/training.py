@@ -19,12 +19,13 @@ from edge.detect.forest import Forest
 from edge.detect.fusion import FUSION_FILE
 from edge.detect.networks import APPEARANCE_FILE, MOTION_FILE
 from edge.detect.proposer import CHAIN_FILE, FOREST_FILES
-from edge.detect.scrutiny import DESCRIBER_FILE, PALETTES, SCRUTINY_FILE, STILL_FILE
+from edge.detect.scrutiny import DESCRIBER_FILE, PALETTES, SCRUTINY_FILE, pointer
+from edge.detect.still import POINTER_FILE, STILL_FILE, VIEWS
 from edge.detect.store import SHIPPED, load_arrays, save_arrays
 from edge.errors import FlamewatchError
 from edge.frame import Floats
 from edge.learn.composite import Cutout, cut_flame
-from edge.learn.corpus import FOLDS, Clip, Still, model_folder, training_folds
+from edge.learn.corpus import FOLDS, TEST_FOLD, Clip, Still, model_folder, training_folds
 from edge.learn.examples import APPEARANCE_MIX, MOTION_MIX, STILL_MIX, Mix, mix
 from edge.learn.fit_chain import chain_moments, fit_memory
 from edge.learn.fit_forest import fit_forest
@@ -38,6 +39,7 @@ from edge.learn.tubes import sample_still_crops, sample_tubes
 from edge.learn.work import Arrays, Kept, gather, keep, run_all
 
 HELD_OUT = (None, *reversed(FOLDS))
+_STILLS = "stills"  # in place of a scene
 
 
 @dataclass
@@ -52,9 +54,7 @@ class Training:
         if not any(still.mask for still in self.stills):
             return FlameLabeller(SHIPPED)
         if not (self.out / COLOURS_FILE).exists():
-            fit_flame_colours(
-                [still for still in self.stills if still.fold in training_folds(FOLDS[-1])], self.out
-            )
+            fit_flame_colours([still for still in self.stills if still.fold != TEST_FOLD], self.out)
         return FlameLabeller(self.out)
 
     @cached_property
@@ -98,21 +98,19 @@ class Training:
                 shutil.copyfile(folder / name, path)
 
     def scrutinies(self) -> None:
-        batches = self._tubes() + self._crops()
-        paths = keep(
-            partial(describe_crops, self.out), [batch.path for batch in batches], self.work / "described"
-        )
-        described = [batch._replace(path=path) for batch, path in zip(batches, paths, strict=True)]
-        self._fit_each(
-            SCRUTINY_FILE, partial(_fit_weights, list(PALETTES.values()), APPEARANCE_MIX), described
-        )
+        fit = partial(_fit_weights, list(PALETTES.values()), APPEARANCE_MIX)
+        self._fit_each(SCRUTINY_FILE, fit, self._described())
 
     def still_pictures(self) -> None:
+        # Fitted on clips alone, so that it has met no source of the stills that are scored.
+        clips = [kept for kept in self._described() if kept.scene != _STILLS and kept.fold != TEST_FOLD]
+        save_arrays(self.out / POINTER_FILE, pointer=pointer(_weights("colour", APPEARANCE_MIX, clips)))
+        self.borrow(self.out, POINTER_FILE)
         frames = self._from_takes(partial(describe_frames, self.out), "frames", Rendition.PLAIN)
         photos = self._from_stills(
             partial(describe_photos, self.out), "photos", lambda still: still.source_fold
         )
-        self._fit_each(STILL_FILE, partial(_fit_weights, ["weights"], STILL_MIX), frames + photos)
+        self._fit_each(STILL_FILE, partial(_fit_weights, VIEWS, STILL_MIX), frames + photos)
 
     def fusions(self) -> None:
         self._fit_each(
@@ -130,6 +128,13 @@ class Training:
             partial(sample_still_crops, self.labeller), "crops", lambda still: still.fold
         )
 
+    def _described(self) -> list[Kept]:
+        batches = self._tubes() + self._crops()
+        paths = keep(
+            partial(describe_crops, self.out), [batch.path for batch in batches], self.work / "described"
+        )
+        return [batch._replace(path=path) for batch, path in zip(batches, paths, strict=True)]
+
     def _from_takes(self, sample: Callable[[Take], Arrays], name: str, *renditions: Rendition) -> list[Kept]:
         takes = [
             Take(clip, rendition, self.cutouts, self.labeller)
@@ -144,7 +149,7 @@ class Training:
     ) -> list[Kept]:
         folds = [[still for still in self.stills if fold_of(still) == fold] for fold in FOLDS]
         return [
-            Kept("stills", fold, path)
+            Kept(_STILLS, fold, path)
             for fold, path in zip(FOLDS, keep(sample, folds, self.work / name), strict=True)
         ]
 
@@ -195,14 +200,13 @@ def _fit_fusion(samples: Sequence[Kept], path: Path) -> None:
     save_arrays(path, **fit_fusion([arrays for _, arrays in _loaded(samples)]))
 
 
-def _fit_weights(names: Iterable[str], shares: Mix, samples: Sequence[Kept], path: Path) -> None:
-    def fit(name: str) -> Floats:
-        tables = ((scene, arrays[name]) for scene, arrays in _loaded(samples))
-        return fit_weights(
-            mix(((scene, rows[:, -1], rows[:, :-1]) for scene, rows in tables if len(rows)), shares)
-        )
+def _weights(name: str, shares: Mix, samples: Sequence[Kept]) -> Floats:
+    tables = [(scene, arrays[name]) for scene, arrays in _loaded(samples) if len(arrays[name])]
+    return fit_weights(mix(((scene, rows[:, -1], rows[:, :-1]) for scene, rows in tables), shares))
 
-    save_arrays(path, **{name: fit(name) for name in names})
+
+def _fit_weights(names: Iterable[str], shares: Mix, samples: Sequence[Kept], path: Path) -> None:
+    save_arrays(path, **{name: _weights(name, shares, samples) for name in names})
 
 
 def _fit_network(
