@@ -42,6 +42,10 @@ class Incident:
             return self.sound(Cause.RETURNED)
         return self.sound(Cause.GROWN) if self._grown_s >= GROWTH_HOLD_S else None
 
+    def still_burning(self) -> None:
+        """The zoom camera's word for a flame too small for the wide one."""
+        self._flameless_s = 0.0
+
     def miss(self, elapsed: float) -> Notice | None:
         self._flameless_s += elapsed
         if self.fire.gone or self._flameless_s < GONE_AFTER_S:

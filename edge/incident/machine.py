@@ -72,6 +72,7 @@ class Incidents:
         if incident is None and self._held(box, t):
             return []
         if incident and not incident.fire.gone:
+            incident.still_burning()
             return []
         incident = incident or self._begin(box)
         incident.fire = replace(incident.fire, box=box, confidence=confidence, reasons=(Cause.ZOOM.value,))

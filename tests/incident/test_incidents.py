@@ -169,6 +169,14 @@ def test_the_zoom_promotes_a_suspect_which_then_burns_while_the_wide_camera_susp
     assert watch.story(31, glint(0.54)) == [(GONE, 1)]
 
 
+def test_a_fire_that_only_the_zoom_camera_sees_lasts_while_it_keeps_saying_so():
+    watch, box = Watch(), glint(0.5).box
+    watch.machine.promote(box, 0.9, watch.t)
+    for _ in range(4):
+        assert watch.run(20) == watch.machine.promote(box, 0.0, watch.t) == []
+    assert watch.story(31) == [(GONE, 1)]
+
+
 def test_a_dismissed_suspect_is_not_announced_until_the_dismissal_is_withdrawn():
     watch = Watch()
     watch.run(1, glint(0.5))
