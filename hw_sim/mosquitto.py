@@ -46,7 +46,7 @@ class Mosquitto:
     def start(self) -> None:
         if not MOSQUITTO:
             raise FlamewatchError("a room needs a broker: install Mosquitto, as with `apt install mosquitto`")
-        self.process = subprocess.Popen([MOSQUITTO, "-c", self._config])
+        self.process = subprocess.Popen([MOSQUITTO, "-c", self._config], stderr=subprocess.DEVNULL)
         while not self._listens():
             if self.process.poll() is not None:
                 raise FlamewatchError(f"Mosquitto did not start with {self._config}")

@@ -41,8 +41,8 @@ def site_switches(site: Site, flames: Sequence[Flame]) -> dict[str, Switch]:
             "Cut the head's cable", "Mend the head's cable", partial(setattr, site.link.faults, "unplugged")
         ),
         "room": Switch(
-            "Cut the link to the room",
-            "Mend the link",
+            "Stop the webhook",
+            "Start the webhook",
             lambda on: site.room.stop() if on else site.room.start(),
         ),
         "heat": Switch("Overheat the board", "Cool the board", overheat),

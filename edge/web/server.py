@@ -1,6 +1,7 @@
 """The worker that serves HTTP."""
 
 import asyncio
+import gc
 import socket
 import ssl
 import threading
@@ -118,5 +119,8 @@ class WebServer:
             timeout_notify=-(2**31),  # every second, even if the wall clock is set back
         )
         server = uvicorn.Server(config)
+        if not gc.get_freeze_count():
+            # Requests bring on full collections, and one that walks every library holds the GIL for frames.
+            gc.freeze()
         server.run([listener])
         sessions.save()

@@ -17,7 +17,9 @@ def cleanup():
 def unit(tmp_path_factory):
     """Shared by a module's tests, so each leaves it as it found it."""
     cameras = SimUnit(wide_size=(640, 360), zoom_size=(480, 270))
-    with running_unit(tmp_path_factory.mktemp("unit"), cameras) as unit:
+    with running_unit(
+        tmp_path_factory.mktemp("unit"), cameras, evidence={"clip_before": 2, "clip_after": 2}
+    ) as unit:
         yield unit
 
 

@@ -38,6 +38,13 @@ def test_no_viewer_costs_no_encoding_and_viewers_share_it(unit, monkeypatch):
     assert len(encoded) == len(set(encoded)) < sum(map(len, views))
 
 
+def test_the_pictures_slow_down_while_the_detector_drops_frames():
+    pace = live.Pace()
+    assert pace.rest(7) == pace.rest(7) == live.REST_S
+    assert live.REST_S < pace.rest(8) < pace.rest(9) == pace.rest(10) < live.FRESH_S
+    assert [pace.rest(10) for _ in range(50)][-1] == live.REST_S
+
+
 def test_an_alarm_ends_the_wait_for_news(unit, monkeypatch):
     monkeypatch.setattr("edge.web.app.QUIET_S", 600)
     with ThreadPoolExecutor(1) as pool:

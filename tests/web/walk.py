@@ -27,6 +27,7 @@ def walk_every_route(server):
                 )
         if method != "GET" and path != "/api/session":
             assert viewer.request(method, path).status_code == 403, path
+    assert stranger.get("/a/route/added/later").status_code == 401
     # What is open is the same for everybody: the page's own files.
     assert stranger.get("/").content == (STATIC / "index.html").read_bytes()
     for path in ("/static/%2e%2e/app.py", "/static/..%2fapi/state", "//api/state", "/api/state/", "/docs"):

@@ -22,7 +22,8 @@ from edge.section import Section
 from edge.store.pictures import jpeg
 
 WIDTH = 960
-REST_S = 0.11  # between encodings: about 8 pictures a second, and fewer from a slow board
+REST_S = 0.11  # between encodings: about 8 pictures a second
+LONGEST_REST_S = 0.8
 FRESH_S = 1.5
 _POLL_S = 0.04
 _AIM_S = 20.0
@@ -47,9 +48,24 @@ class Shot(NamedTuple):
     overlay: str
 
 
+class Pace:
+    """Viewers give way to the detector: a dropped frame slows the pictures, which recover gradually."""
+
+    def __init__(self) -> None:
+        self._rest = REST_S
+        self._dropped: int | None = None
+
+    def rest(self, dropped: int) -> float:
+        behind = self._dropped is not None and dropped > self._dropped
+        self._rest = min(max(self._rest * (3 if behind else 0.95), REST_S), LONGEST_REST_S)
+        self._dropped = dropped
+        return self._rest
+
+
 class Viewfinder:
-    def __init__(self, take: _Take) -> None:
+    def __init__(self, take: _Take, rest: Callable[[], float]) -> None:
         self._take = take
+        self._rest = rest
         self._shot = Shot(-math.inf, b"", "")
         self._due = 0.0
         self._turn = asyncio.Lock()
@@ -67,14 +83,14 @@ class Viewfinder:
                     frame, overlay = taken
                     picture = await asyncio.to_thread(jpeg, frame, WIDTH)
                     self._shot = Shot(frame.t, picture, json.dumps(overlay))
-                    self._due = time.monotonic() + REST_S
+                    self._due = time.monotonic() + self._rest()
                     return self._shot
                 await asyncio.sleep(_POLL_S)
         return None
 
 
 def routes(face: Face) -> APIRouter:
-    router = APIRouter(prefix="/api")
+    router, pace = APIRouter(prefix="/api"), Pace()
 
     def frozen(camera: str) -> bool:
         return any(each.key == f"{camera}.frozen" and each.ended is None for each in face.status().troubles)
@@ -90,7 +106,10 @@ def routes(face: Face) -> APIRouter:
     def take_zoom() -> tuple[Frame, dict[str, Any]] | None:
         return (frame, {}) if not frozen("zoom") and (frame := face.zoom()) else None
 
-    viewfinders = {"wide": Viewfinder(take_wide), "zoom": Viewfinder(take_zoom)}
+    def rest() -> float:
+        return pace.rest(face.status().dropped)
+
+    viewfinders = {"wide": Viewfinder(take_wide, rest), "zoom": Viewfinder(take_zoom, rest)}
 
     @router.get("/live/{camera}")
     async def live(camera: Literal["wide", "zoom"], after: float | None = None) -> Response:

@@ -53,7 +53,8 @@ class Link:
                 why = self._refusal or "the connection was lost"
             except (OSError, ValueError, Unreachable) as error:
                 why = getattr(error, "strerror", None) or str(error)
-            self._on_problem(why)
+            if not stop.is_set():
+                self._on_problem(why)
             stop.wait(RETRY_S)
 
     def publish(self, topic: str, payload: str) -> None:

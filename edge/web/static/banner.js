@@ -9,7 +9,8 @@ import {count, icon, place, when} from "./words.js";
 const REMIND_MS = 15000;
 
 function headline(incidents) {
-  const units = [...world.units.values()], inState = state => units.filter(unit => unit.state === state);
+  const units = [...world.units.values()],
+    inState = state => units.filter(unit => unit.state === state);
   const fires = incidents.filter(incident => incident.state !== "suspect");
   if (world.connection === "opening") return ["lost", "Connecting", "Nothing is known yet."];
   if (world.connection !== "up") {
@@ -23,24 +24,29 @@ function headline(incidents) {
     const taken = waiting ? `${fires.length > 1 ? `${waiting} not` : "Not"} acknowledged` : "Acknowledged";
     return ["fire", "Fire", `${place(fires[0])}${others}. ${taken}.`];
   }
-  const own = Object.values(world.troubles), lost = inState("lost"), troubled = inState("trouble");
+  const own = Object.values(world.troubles),
+    lost = inState("lost"),
+    troubled = inState("trouble");
   if (own.length) return ["trouble", "Trouble", own[0]];
   if (session.kind === "unit") {
-    const [{state, seeing, troubles}] = units, messages = Object.values(troubles);
+    const [{state, seeing, troubles}] = units,
+      messages = Object.values(troubles);
     const trouble = troubles["wide.lost"] ?? messages[0] ?? "The wide camera gives no usable picture.";
     if (state === "trouble") return [state, seeing ? "Trouble" : "Trouble: blind", trouble];
     if (state === "watching") return [state, "Watching", "No alarm, and nothing is wrong."];
     return ["suspect", "Suspect", "Something may be flame. The unit is checking."];
   }
   if (!units.length) return ["trouble", "No units", "No unit has spoken to this broker yet."];
-  const tally = [lost.length && `${count(lost.length, "unit")} lost`, troubled.length && `${troubled.length} in trouble`];
+  const who = some => (some.length > 1 ? `${count(some.length, "unit")} are` : `${some[0].name} is`);
+  const tally = [lost.length && `${who(lost)} lost`, troubled.length && `${who(troubled)} in trouble`];
   if (lost.length || troubled.length) return ["trouble", "Trouble", `${tally.filter(Boolean).join(", ")}.`];
   if (incidents.length) return ["suspect", "Suspect", `Possible fire at ${place(incidents[0])}.`];
   return ["watching", "Watching", `${count(units.length, "unit")}, and nothing is wrong.`];
 }
 
 function faults() {
-  const ofUnit = ({name, lost, troubles}) => (lost ? [name] : Object.keys(troubles).map(key => `${name}/${key}`));
+  const ofUnit = ({name, lost, troubles}) =>
+    lost ? [name] : Object.keys(troubles).map(key => `${name}/${key}`);
   return [...Object.keys(world.troubles), ...[...world.units.values()].flatMap(ofUnit)];
 }
 
@@ -48,10 +54,12 @@ export function banner(onNewAlarm) {
   const state = el("div", {id: "state", role: "alert"});
   const sound = el("div", {id: "sound"});
   const siren = new Siren(update);
-  let known = {alarms: null, faults: null}, reminded = 0;
+  let known = {alarms: null, faults: null},
+    reminded = 0;
 
   function update() {
-    const incidents = openIncidents(), [kind, word, detail] = headline(incidents);
+    const incidents = openIncidents(),
+      [kind, word, detail] = headline(incidents);
     const alarms = incidents.filter(each => each.state === "alarm").map(each => `${each.id} ${each.alarmed}`);
     siren.follow(alarms);
     if (world.connection === "up") {
@@ -69,7 +77,8 @@ export function banner(onNewAlarm) {
     redraw(state, [kind, word, detail], () => [icon(kind), el("h1", {}, word), el("p", {}, detail)]);
     sound.dataset.siren = siren.blocked ? "blocked" : siren.sounding ? "sounding" : "quiet";
     redraw(sound, [sound.dataset.siren, alarms.length > 0], () => {
-      if (siren.blocked) return [el("span", {}, "The browser blocks the alarm's sound."), el("button", {}, "Turn sound on")];
+      if (siren.blocked)
+        return [el("span", {}, "The browser blocks the alarm's sound."), el("button", {}, "Turn sound on")];
       if (siren.sounding) return button("Silence for 2 minutes", () => (siren.silence(), update()));
       return alarms.length && el("span", {}, "Silenced on this page for now.");
     });

@@ -8,7 +8,8 @@ function build(element, attributes, children) {
   return fill(element, children);
 }
 
-export const el = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
+export const el = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
@@ -74,15 +75,30 @@ export async function reporting(work) {
 // `content` is given the function that closes it.
 export function dialog(title, content) {
   const box = el("dialog", {"aria-label": title, onclose: () => box.remove()});
-  document.body.append(fill(box, el("h2", {}, title), content(() => box.close())));
+  document.body.append(
+    fill(
+      box,
+      el("h2", {}, title),
+      content(() => box.close()),
+    ),
+  );
   box.showModal();
 }
 
 export const field = (label, input) => el("label", {}, el("span", {}, label), input);
 
-export const choice = options => el("select", {}, options.map(([value, label]) => el("option", {value}, label)));
+export const choice = options =>
+  el(
+    "select",
+    {},
+    options.map(([value, label]) => el("option", {value}, label)),
+  );
 
 export const panel = (title, ...content) => el("section", {class: "panel"}, el("h2", {}, title), content);
 
 export const pairs = rows =>
-  el("dl", {}, rows.filter(([, value]) => value).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+  el(
+    "dl",
+    {},
+    rows.filter(([, value]) => value).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );

@@ -7,17 +7,39 @@ import {dated, named, place, standing} from "./words.js";
 
 const EXPORTS = {csv: "Spreadsheet", jsonl: "JSON Lines", zip: "ZIP with pictures"};
 const HAPPENED = {
-  "fire.suspect": "Possible fire", "fire.alarm": "Alarm", "fire.update": "The zoom camera looked",
-  "fire.gone": "Flame no longer seen", "fire.acknowledged": "Acknowledged", "fire.reset": "Reset",
+  "fire.suspect": "Possible fire",
+  "fire.alarm": "Alarm",
+  "fire.update": "The zoom camera looked",
+  "fire.gone": "Flame no longer seen",
+  "fire.acknowledged": "Acknowledged",
+  "fire.reset": "Reset",
 };
 
 const download = (format, filters, label) =>
   el("a", {class: "button", href: `/api/export/${format}?${query(filters)}`, download: true}, label);
 
 const table = (headings, body) =>
-  el("table", {}, el("thead", {}, el("tr", {}, headings.map(heading => el("th", {}, heading)))), body);
+  el(
+    "table",
+    {},
+    el(
+      "thead",
+      {},
+      el(
+        "tr",
+        {},
+        headings.map(heading => el("th", {}, heading)),
+      ),
+    ),
+    body,
+  );
 
-const row = (...cells) => el("tr", {}, cells.map(cell => el("td", {}, cell)));
+const row = (...cells) =>
+  el(
+    "tr",
+    {},
+    cells.map(cell => el("td", {}, cell)),
+  );
 
 function midnight(day, daysLater) {
   if (!day) return null;
@@ -29,30 +51,67 @@ function midnight(day, daysLater) {
 export function historyView() {
   const words = el("input", {type: "search", maxlength: 200, placeholder: "Place, reason or name"});
   const [from, to] = [0, 1].map(() => el("input", {type: "date", min: "1970-01-02", max: "9000-01-01"}));
-  const only = choice([["", "All"], ["open", "Open"], ["false", "False alarms"]]);
-  const rows = el("tbody", {}), foot = el("div", {class: "actions"}), exports = el("div", {class: "actions"});
+  const only = choice([
+    ["", "All"],
+    ["open", "Open"],
+    ["false", "False alarms"],
+  ]);
+  const rows = el("tbody", {}),
+    foot = el("div", {class: "actions"}),
+    exports = el("div", {class: "actions"});
   let newest = 0;
 
   async function load(filters, after) {
-    const asked = ++newest, {incidents, next} = await api("GET", `incidents?${query({...filters, after})}`);
+    const asked = ++newest,
+      {incidents, next} = await api("GET", `incidents?${query({...filters, after})}`);
     if (asked !== newest) return;
     if (!after) fill(rows);
-    rows.append(...incidents.map(each => row(
-      el("a", {href: `#incident/${each.id}`}, `Incident ${each.number}`), dated(each.opened), named(place(each)), standing(each))));
-    fill(foot, next && button("Show older", () => load(filters, next)), !rows.firstChild && el("p", {class: "empty"}, "No incidents found."));
+    rows.append(
+      ...incidents.map(each =>
+        row(
+          el("a", {href: `#incident/${each.id}`}, `Incident ${each.number}`),
+          dated(each.opened),
+          named(place(each)),
+          standing(each),
+        ),
+      ),
+    );
+    fill(
+      foot,
+      next && button("Show older", () => load(filters, next)),
+      !rows.firstChild && el("p", {class: "empty"}, "No incidents found."),
+    );
   }
 
   function search(event) {
     event?.preventDefault();
-    const filters = {search: words.value, only: only.value, since: midnight(from.value, 0), until: midnight(to.value, 1)};
-    fill(exports, "Export these:", Object.entries(EXPORTS).map(([format, label]) => download(format, filters, label)));
+    const filters = {
+      search: words.value,
+      only: only.value,
+      since: midnight(from.value, 0),
+      until: midnight(to.value, 1),
+    };
+    fill(
+      exports,
+      "Export these:",
+      Object.entries(EXPORTS).map(([format, label]) => download(format, filters, label)),
+    );
     reporting(() => load(filters));
   }
 
   search();
-  const form = el("form", {class: "toolbar", onsubmit: search, onchange: ({target}) => target !== words && search()},
-    field("Search", words), field("From", from), field("To", to), field("Show", only), el("button", {}, "Search"));
-  return {element: panel("History", form, exports, table(["Number", "Opened", "Place", "State"], rows), foot)};
+  const form = el(
+    "form",
+    {class: "toolbar", onsubmit: search, onchange: ({target}) => target !== words && search()},
+    field("Search", words),
+    field("From", from),
+    field("To", to),
+    field("Show", only),
+    el("button", {}, "Search"),
+  );
+  return {
+    element: panel("History", form, exports, table(["Number", "Opened", "Place", "State"], rows), foot),
+  };
 }
 
 function step({type, timestamp, data, files, undelivered}) {
@@ -68,7 +127,8 @@ function step({type, timestamp, data, files, undelivered}) {
 }
 
 export function storyView(signal, id) {
-  const card = incidentCard(load), steps = el("tbody", {});
+  const card = incidentCard(load),
+    steps = el("tbody", {});
   function load() {
     return reporting(async () => {
       const incident = await api("GET", `incidents/${encodeURIComponent(id)}`);

@@ -22,7 +22,9 @@ function pickable(surface, onPick) {
   let start = null;
   const spot = ({clientX, clientY}) => {
     const {left, top, width, height} = surface.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map(each => +Math.min(Math.max(each, 0), 1).toFixed(4));
+    return [(clientX - left) / width, (clientY - top) / height].map(
+      each => +Math.min(Math.max(each, 0), 1).toFixed(4),
+    );
   };
   const boxTo = event => {
     const dragged = Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > DRAG_PX;
@@ -47,21 +49,26 @@ function pickable(surface, onPick) {
 // It asks for pictures until `signal` aborts, and only while the page can be seen.
 export function livePicture(camera, signal, onPick) {
   const canvas = el("canvas", {width: 960, height: 540, role: "img", "aria-label": `Live ${camera} picture`});
-  const found = overlay(), marks = overlay();
-  const notice = el("p", {class: "missing"}, "Waiting for the picture");
+  const found = overlay(),
+    marks = overlay();
+  const notice = el("p", {class: "missing"}, `No live picture from the ${camera} camera`);
   const element = el("div", {class: "picture", id: `live-${camera}`}, canvas, marks, found, notice);
   if (onPick) pickable(element, onPick);
   let expiry;
 
   function darken() {
     element.dataset.live = false;
-    notice.textContent = `No live picture from the ${camera} camera`;
     canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
     fill(found);
   }
 
   async function showNext(after) {
-    const response = await request("GET", `live/${camera}${after ? `?after=${after}` : ""}`, undefined, FRESH_MS);
+    const response = await request(
+      "GET",
+      `live/${camera}${after ? `?after=${after}` : ""}`,
+      undefined,
+      FRESH_MS,
+    );
     if (response.status === 204) return darken();
     const picture = await createImageBitmap(await response.blob());
     if (canvas.width !== picture.width || canvas.height !== picture.height) {

@@ -11,14 +11,25 @@ export function askForLogin(parent, problem = "") {
     async function onsubmit(event) {
       event.preventDefault();
       try {
-        done(Object.assign(session, await api("POST", "session", {name: name.value, password: password.value})));
+        done(
+          Object.assign(session, await api("POST", "session", {name: name.value, password: password.value})),
+        );
       } catch ({message}) {
         error.textContent = sentence(message);
       }
     }
-    fill(parent, el("form", {class: "panel login", onsubmit},
-      el("h2", {}, "Log in to Flamewatch"), field("Name", name), field("Password", password), error,
-      el("button", {class: "primary"}, "Log in")));
+    fill(
+      parent,
+      el(
+        "form",
+        {class: "panel login", onsubmit},
+        el("h2", {}, "Log in to Flamewatch"),
+        field("Name", name),
+        field("Password", password),
+        error,
+        el("button", {class: "primary"}, "Log in"),
+      ),
+    );
     name.focus();
   });
 }

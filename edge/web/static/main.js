@@ -16,11 +16,19 @@ await logIn();
 const views = new Map([
   ["watch", ["Watch", watchView]],
   ["history", ["History", historyView]],
-  ...(session.kind === "unit" ? [["health", ["Health", healthView]], ["setup", ["Set-up", setupView]]] : []),
+  ...(session.kind === "unit"
+    ? [
+        ["health", ["Health", healthView]],
+        ["setup", ["Set-up", setupView]],
+      ]
+    : []),
   ["incident", [null, storyView]],
 ]);
-const header = el("header", {}), main = el("main", {});
-let view = null, viewName = "watch", leaving = new AbortController();
+const header = el("header", {}),
+  main = el("main", {});
+let view = null,
+  viewName = "watch",
+  leaving = new AbortController();
 
 function showAlarm() {
   document.querySelector("dialog")?.close();
@@ -38,7 +46,8 @@ function route() {
 }
 
 function drawHeader(title) {
-  const link = ([name, [label]]) => label && el("a", {href: `#${name}`, "aria-current": name === viewName && "page"}, label);
+  const link = ([name, [label]]) =>
+    label && el("a", {href: `#${name}`, "aria-current": name === viewName && "page"}, label);
   const logOut = async () => (await api("DELETE", "session"), location.reload());
   return [
     el("b", {class: "title"}, el("img", {src: "/static/icon.svg", alt: ""}), named(title)),

@@ -44,11 +44,13 @@ export class Siren {
   }
 
   #play(notes, seconds, loop) {
-    const rate = this.#audio.sampleRate, length = Math.round(seconds * rate);
+    const rate = this.#audio.sampleRate,
+      length = Math.round(seconds * rate);
     const buffer = this.#audio.createBuffer(1, notes.length * length, rate);
     const samples = buffer.getChannelData(0);
     for (let at = 0; at < samples.length; at++) {
-      const within = at % length, edge = Math.min(1, within / 200, (length - within) / 200);
+      const within = at % length,
+        edge = Math.min(1, within / 200, (length - within) / 200);
       const wave = Math.sin((2 * Math.PI * notes[Math.floor(at / length)] * within) / rate);
       samples[at] = 0.5 * edge * Math.tanh(3 * wave);
     }

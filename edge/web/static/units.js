@@ -10,10 +10,17 @@ const {compare} = new Intl.Collator([], {numeric: true});
 
 export const vitals = ({health, backlog}) => [
   ["Temperature", health.temperature != null && `${health.temperature.toFixed(0)} °C`],
-  ["Processor", health.load != null && `${health.load.toFixed(0)}% busy${health.throttled ? ", slowed by the board" : ""}`],
+  [
+    "Processor",
+    health.load != null &&
+      `${health.load.toFixed(0)}% busy${health.throttled ? ", slowed by the board" : ""}`,
+  ],
   ["Camera", health.fps != null && `${health.fps.toFixed(1)} frames a second`],
   ["Analysis", health.analysis_hz != null && `${health.analysis_hz.toFixed(1)} frames a second`],
-  ...Object.entries(backlog).map(([channel, waiting]) => [`Channel ${channel}`, `${count(waiting, "event")} waiting`]),
+  ...Object.entries(backlog).map(([channel, waiting]) => [
+    `Channel ${channel}`,
+    `${count(waiting, "event")} waiting`,
+  ]),
 ];
 
 function details(name) {
@@ -27,9 +34,12 @@ function details(name) {
       ...Object.values(unit.troubles).map(message => ["Trouble", message]),
       ...vitals(unit),
     ]),
-    el("div", {class: "actions"},
+    el(
+      "div",
+      {class: "actions"},
       button("Close", close),
-      unit.lost && mayAct() && button("Remove from the room, and close its incidents", () => remove(close))),
+      unit.lost && mayAct() && button("Remove from the room, and close its incidents", () => remove(close)),
+    ),
   ]);
 }
 
@@ -39,16 +49,21 @@ function note({state, lost, troubles}) {
 }
 
 export function unitTiles() {
-  const tiles = el("div", {class: "units"}), tally = el("h2", {});
+  const tiles = el("div", {class: "units"}),
+    tally = el("h2", {});
   const search = el("input", {type: "search", oninput: update});
   const tests = new Map();
   let known = new Map();
 
   function update() {
-    const all = [...world.units.values()], wanted = search.value.trim().toLowerCase();
-    known = new Map(all.map(({name}) => [name, known.get(name) ?? el("button", {onclick: () => details(name)})]));
+    const all = [...world.units.values()],
+      wanted = search.value.trim().toLowerCase();
+    known = new Map(
+      all.map(({name}) => [name, known.get(name) ?? el("button", {onclick: () => details(name)})]),
+    );
     for (const {name, tested} of all) {
-      if (tested && tests.has(name) && tests.get(name) !== tested) toast(`TEST from ${name}. There is no fire.`, {lasting: true});
+      if (tested && tests.has(name) && tests.get(name) !== tested)
+        toast(`TEST from ${name}. There is no fire.`, {lasting: true});
       tests.set(name, tested);
     }
     const units = all.filter(({name}) => name.toLowerCase().includes(wanted));
@@ -60,10 +75,21 @@ export function unitTiles() {
         return [icon(unit.state), el("b", {}, named(unit.name)), el("span", {}, note(unit))];
       });
     }
-    arrange(tiles, units.map(({name}) => known.get(name)));
-    const counts = STATES.map(state => [all.filter(unit => unit.state === state).length, state]).filter(([number]) => number);
-    redraw(tally, counts, () => [count(all.length, "unit"), el("small", {}, counts.map(each => each.join(" ")).join(", "))]);
+    arrange(
+      tiles,
+      units.map(({name}) => known.get(name)),
+    );
+    const counts = STATES.map(state => [all.filter(unit => unit.state === state).length, state]).filter(
+      ([number]) => number,
+    );
+    redraw(tally, counts, () => [
+      count(all.length, "unit"),
+      el("small", {}, counts.map(each => each.join(" ")).join(", ")),
+    ]);
   }
 
-  return {element: el("section", {}, el("div", {class: "toolbar"}, tally, field("Find a unit", search)), tiles), update};
+  return {
+    element: el("section", {}, el("div", {class: "toolbar"}, tally, field("Find a unit", search)), tiles),
+    update,
+  };
 }

@@ -12,7 +12,11 @@ const SHAPES = {
 };
 
 export const icon = state =>
-  svg("svg", {class: `icon ${state}`, viewBox: "0 0 24 24", "aria-hidden": "true"}, svg("path", {d: SHAPES[state]}));
+  svg(
+    "svg",
+    {class: `icon ${state}`, viewBox: "0 0 24 24", "aria-hidden": "true"},
+    svg("path", {d: SHAPES[state]}),
+  );
 
 export const named = text => el("bdi", {}, text);
 
@@ -37,7 +41,9 @@ export function direction({bearing, bearing_from, distance, latitude, longitude}
     bearing != null && (bearing_from === "north" ? `bearing ${turn}°` : fromMiddle),
     distance != null && `${Math.round(distance)} m away`,
     latitude != null && longitude != null && `at ${latitude.toFixed(5)}, ${longitude.toFixed(5)}`,
-  ].filter(Boolean).join(", ");
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 export function standing({state, alarmed, false_alarm, acknowledged_by, reset_by}) {
