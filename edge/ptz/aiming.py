@@ -63,7 +63,7 @@ class Aimer:
         end = self.mover.pose or pose
         turned, zoomed = end.angle_to(start or end), abs(end.minus(start or end)[2])
         visible = turned > 0.02 * self.mapping.zoom_lens.field(end.zoom) or zoomed > 0.1
-        t = self._clock.now() + self._video_delay
+        t = self.mover.asked_at + self._video_delay
         frame = self.zoom.settled(t, before if visible else None, 1.5 if confirmed else 4.0)
         if visible and (turned > 1.5 or zoomed > 0.4) and frame and before and same_view(before, frame):
             raise MoveError(
@@ -82,7 +82,7 @@ class Aimer:
             yield self._corrected(want, want, Shot(frame, seen, seen.angle_to(want)))
             return
         yield Shot(frame)
-        if frame is None:
+        if frame is None or self.mover.silence:
             return
         overview = want._replace(zoom=min(want.zoom, self.mapping.zoom_lens.zoom_for(_OVERVIEW_FIELD)))
         seen = self._recognise(self.go(overview))

@@ -85,7 +85,7 @@ class Director:
 
     def step(self) -> None:
         """Do the most urgent thing there is, if any, and return when it is done or given up."""
-        self._take_targets()
+        self._keep_up()
         self._health.calibration(self._rig.calibration_fault)
         try:
             self._act()
@@ -153,7 +153,7 @@ class Director:
 
     def _check(self) -> None:
         """Called throughout every wait."""
-        self._take_targets()
+        self._keep_up()
         if self.stopping():
             raise Interrupted("interrupted: the unit is stopping")
         if any(errand.activity is Activity.OPERATOR for errand in tuple(self.errands)):
@@ -161,8 +161,11 @@ class Director:
         if self._planner.new_fire and self.activity not in (Activity.FIRE, Activity.OPERATOR):
             raise Interrupted("interrupted: a fire needs the zoom camera")
 
-    def _take_targets(self) -> None:
+    def _keep_up(self) -> None:
+        """What must go on even in the middle of a move."""
         self.beat = self._now()
+        if self._rig.mover.unanswered > 1 and self.activity is not Activity.OFFLINE:
+            self._health.link(self._rig.mover.silence)
         self._tell(self._planner.update(self.targets, self.beat))
         if self._looks_closer and self._glimmers.due(self.beat):
             self._glimmers.observe(self._rig.aimer.wide.current(), self.beat)
@@ -182,16 +185,12 @@ class Director:
             self._yield_to_operator()
         self._poll_at = self._now() + POLL_EVERY
         if mover.silence:
-            self._link_failures += 1
-            if self._link_failures > 1:
-                self._health.link(mover.silence)
             return
-        self._health.link(None)
-        if self._link_failures > 1:
+        if self._health.cut_off:
             self._health.test_at = self._now()
-        if self._link_failures:
-            self._link_failures = 0
             self._planner.retry(self._now())
+        self._health.link(None)
+        self._link_failures = 0
 
     def _go_offline(self, error: FlamewatchError) -> None:
         self._rig.head.close()  # at once, or a replugged adapter comes back under another name
@@ -257,7 +256,7 @@ class Director:
             self._note_arrival(shot, start, want)
             if shot.frame and shot.seen:
                 look = Look(fire.key, fire.box, Outcome.PICTURED, jpeg(shot.frame))
-            elif shot.frame and not self._health.stuck:
+            elif shot.frame and not (self._health.stuck or self._rig.mover.silence):
                 note = "the zoom picture could not be matched to the wide one, and may show another place"
                 look = Look(fire.key, fire.box, Outcome.UNVERIFIED, jpeg(shot.frame), note=note)
             self._record(fire, look, final=False)

@@ -26,6 +26,10 @@ class Health:
     def stuck(self) -> bool:
         return bool(self._told.get("ptz.move"))
 
+    @property
+    def cut_off(self) -> bool:
+        return bool(self._told.get("ptz.link"))
+
     def link(self, fault: str | None) -> None:
         self._tell("ptz.link", fault)
 

@@ -28,17 +28,20 @@ class Mover:
         self.pose: Pose | None = None  # where the motors last rested, by their word or else by our command
         self.approach = (0.0, 0.0)  # the sense in which pan and tilt last turned, which decides the backlash
         self.silence: str | None = None  # why the position could not be read, the last time it was tried
+        self.unanswered = 0  # questions in a row
+        self.asked_at = 0.0
         self._clock = clock
 
     def read(self) -> Pose | None:
+        self.asked_at = self._clock.now()
         if not self.profile.reports_position:
             return None
         try:
             reading = self.head.position()
         except NoAnswer as error:
-            self.silence = str(error)
+            self.silence, self.unanswered = str(error), self.unanswered + 1
             return None
-        self.silence = None
+        self.silence, self.unanswered = None, 0
         return reading
 
     def whereabouts(self) -> Pose | None:
