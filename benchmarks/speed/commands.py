@@ -82,11 +82,11 @@ def start(footage):
 
 
 def two_cores(footage):
-    clips = footage.clips
+    clips = [clip for clip in footage.clips if clip.fold == 0]
     commands = {
         "detect": ["detect", *(clip.path for clip in clips)],
         "evaluate": [
-            *("evaluate", footage.corpus, "--method", "fused", "--no-ablate"),
+            *("evaluate", footage.corpus, "--method", "fused", "--no-ablate", "--fold", "0"),
             *("--report", footage.work / "evaluation.html"),
         ],
     }

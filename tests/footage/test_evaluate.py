@@ -15,7 +15,7 @@ HOSTILE = "<b>$x^$ & co"
 @pytest.fixture
 def small_corpus(clips, tmp_path):
     """Two labels are wrong on purpose, so that there are failures to name."""
-    burning = {"fire_intervals_s": [[0, 6]], "fire_box": FLAME_BOX}
+    burning = {"label": "fire", "fire_intervals_s": [[0, 6]], "fire_box": FLAME_BOX}
     rows = [
         ("burns", "fire/one", {"fold": 0, **burning}),
         ("unlit", "quiet/yard", {"fold": 1, **burning}),
@@ -28,7 +28,12 @@ def small_corpus(clips, tmp_path):
     with (tmp_path / "clips.jsonl").open("w") as index:
         for name, source, labels in rows:
             shutil.copy(clips / f"{source}.mp4", tmp_path / f"{name}.mp4")
-            print(json.dumps({"file": f"{name}.mp4", "scene": name, "camera": "fixed", **labels}), file=index)
+            print(
+                json.dumps(
+                    {"file": f"{name}.mp4", "scene": name, "camera": "fixed", "label": "none", **labels}
+                ),
+                file=index,
+            )
     cv2.imwrite(tmp_path / "calm.jpg", next(read_video(tmp_path / "calm.mp4")).bgr())
     still = {"file": "calm.jpg", "source": "yard", "group": "yard", "fold": 0, "label": "none"}
     (tmp_path / "stills.jsonl").write_text(json.dumps(still))
