@@ -6,7 +6,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -17,7 +17,7 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, signature: object, context: object) -> object:
         # numba would first import its whole compiler, which a cached kernel does not need.
-        rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        rtsys.initialize(context)
         with suppress(OSError):
             return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
         return None

@@ -27,7 +27,7 @@ def chain_moments(take: Take, forest: Forest) -> Floats:
     for index, frame in enumerate(islice(take, _FRAMES)):
         features = features or PatchFeatures(frame.width, frame.height)
         features.update(frame)
-        past.appendleft(forest.score(features).ravel().astype(np.float32) / 255)
+        past.appendleft(np.divide(forest.score(features).ravel(), 255, dtype=np.float32))
         if len(past) == ORDER and index % 5 == 0:
             truth, level = take.truth(), features.levels[0]
             flame = is_flame(truth.flame, level)

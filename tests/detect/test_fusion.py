@@ -20,7 +20,7 @@ PLACE = Box(0.4, 0.4, 0.5, 0.5)
 
 @pytest.fixture
 def watch(monkeypatch):
-    """Play `script(box, t) -> (looks, moves)` for some seconds. Gives each frame's regions, and what was asked."""
+    """Plays `script(box, t) -> (looks, moves)`. Gives the regions at each time, and what was asked."""
 
     def play(script, seconds, boxes=lambda t: [PLACE]):
         asked = Counter()
