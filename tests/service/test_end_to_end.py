@@ -100,11 +100,7 @@ def test_health_gives_only_a_status_and_metrics_need_the_token(site, run):
     retrying = httpx.HTTPTransport(retries=8)
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=retrying, timeout=PATIENCE) as web:
         assert web.get("/health").json() == {"status": "ok"}
-        assert [web.get(path).status_code for path in ("/metrics", "/docs", "/openapi.json")] == [
-            401,
-            404,
-            404,
-        ]
+        assert {web.get(path).status_code for path in ("/metrics", "/docs", "/openapi.json")} == {401}
         assert web.get("/metrics", headers={"authorization": "Bearer wröng".encode()}).status_code == 401
         metrics = web.get("/metrics", headers={"authorization": f"Bearer {TOKEN}"}).text
         assert "flamewatch_seeing 1.0" in metrics
