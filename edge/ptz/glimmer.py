@@ -130,11 +130,11 @@ def _most_change(now: Picture, before: Picture, cell: int) -> Picture:
     return np.asarray(spread[cell // 2 :: cell, cell // 2 :: cell], np.uint8)
 
 
-def _colours(frame: Frame, cells: tuple[slice, slice]) -> tuple[Picture, Picture]:
+def _colours(frame: Frame, cells: tuple[slice, slice]) -> tuple[Floats, Floats]:
     def cut(plane: Picture, scale: int) -> Picture:
         rows, columns = (slice(side.start * scale, side.stop * scale) for side in cells)
         return np.ascontiguousarray(plane[rows, columns])
 
     y, (u, v) = cut(frame.luma, _CELL), (cut(plane, _CELL // 2) for plane in frame.chroma)
-    bgr = Frame((y, u, v), y.shape[1], frame.t, frame.colours).bgr().astype(np.int16)
+    bgr = Frame((y, u, v), y.shape[1], frame.t, frame.colours).bgr().astype(np.float32)
     return bgr[..., 2], bgr[..., 0]

@@ -13,6 +13,7 @@ from edge.ptz.calibration.by_hand import ClickedPairs
 from edge.ptz.calibration.store import load_calibration
 from edge.region import Box
 from hw_sim.bench import Bench
+from hw_sim.optics import attitude
 from hw_sim.unit import Installation
 from tests.ptz.scene import small_unit
 
@@ -71,7 +72,7 @@ def test_a_loose_head_is_refused(tmp_path):
 
     def loose(t):
         true = view(t)
-        wobble = np.array([[1, 0, (angle := slip.normal(0, 0.04))], [0, 1, 0], [-angle, 0, 1]])
+        wobble = attitude(slip.normal(0, 2), 0)
         return turned.setdefault(true, replace(true, axes=wobble @ true.axes))
 
     bench.unit.zoom.view = loose

@@ -166,8 +166,8 @@ def test_onvif_quirks_need_no_settings(onvif, quirks):
 def test_an_ignored_absolute_move_is_named(onvif):
     rig, camera, motors = onvif
     camera.quirks.ignores_absolute_move = True
-    motors.pan.go(-20, time.monotonic() - 0.01)
-    eventually(lambda: at_rest(motors))
+    motors.pan.go(-20, time.monotonic())
+    eventually(lambda: motors.rests_at < time.monotonic())
     with pytest.raises(MoveError, match=r"AbsoluteMove is unusable.*steered"):
         requests.exercise(rig, print)
 
