@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from time import monotonic
 
 import httpx
 
@@ -47,7 +46,7 @@ def running(run: Callable[[threading.Event], None]) -> Iterator[None]:
 def run_demo(
     output: Path, protocol: str, units: int | None, seconds: float | None, stop: threading.Event
 ) -> None:
-    story = Narrator(output, seconds, stop)
+    story = Narrator(output, stop)
     logging.basicConfig(level=logging.ERROR, force=True)  # the room's messages tell the story
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="flamewatch-")))
@@ -82,8 +81,10 @@ def run_demo(
             stack.enter_context(fleet)
             tour = partial(tour_room, story, board, room.post, NAME, units)
 
-        story.began = monotonic()
         with suppress(Over):
+            for name, link in links.items():
+                story.expect(name, partial(_answers, link))
+            story.begin(seconds)
             story.say("site", f"A yard with a lamp, a wide camera, and a zoom camera on {protocol}.")
             _play(story, links, tour, may_open=seconds is None)
     alarms = sum(message.type == "fire.alarm" for message in site.room.messages)
@@ -92,7 +93,6 @@ def run_demo(
 
 def _play(story: Narrator, links: dict[str, str], tour: Callable[[], None], may_open: bool) -> None:
     for name, link in links.items():
-        story.expect(name, partial(_answers, link))
         story.say("", f"The {name} is at {link}", "bold")
     # Without a desktop, `webbrowser` would take over the terminal with a text browser.
     desktop = sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

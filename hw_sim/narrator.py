@@ -24,7 +24,7 @@ class Over(Exception):
 
 
 class Narrator:
-    def __init__(self, output: Path, seconds: float | None, stop: threading.Event) -> None:
+    def __init__(self, output: Path, stop: threading.Event) -> None:
         try:
             output.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -32,9 +32,13 @@ class Narrator:
         self.began = time.monotonic()
         self.pictures: set[Path] = set()
         self._output = output
-        self._seconds = seconds or math.inf
+        self._seconds = math.inf
         self._stop = stop
         self._console = Console(highlight=False, soft_wrap=True)
+
+    def begin(self, seconds: float | None) -> None:
+        """Start the clock. Building the site does not count against the demo's time."""
+        self.began, self._seconds = time.monotonic(), seconds or math.inf
 
     def print(self, line: str, style: str = "") -> None:
         self._console.print(Text(line, style))

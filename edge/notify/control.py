@@ -9,20 +9,19 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edge.errors import FlamewatchError
 from edge.events import Action, Command, ReportTrouble
+from edge.local_socket import socket_address
 
 if TYPE_CHECKING:
     from edge.notify.notifier import Notifier
 
 _SOCKET = "control.sock"
-_MAX_ADDRESS = 100  # bytes in a Unix socket's path
 _MAX_LINE = 1_000_000
 _PATIENCE = 5.0
 
@@ -31,22 +30,9 @@ class NotRunning(FlamewatchError):
     pass
 
 
-@contextmanager
-def _address(state_dir: Path) -> Iterator[str]:
-    path = state_dir / _SOCKET
-    if len(bytes(path)) <= _MAX_ADDRESS:
-        yield str(path)
-        return
-    folder = os.open(state_dir, os.O_RDONLY)
-    try:
-        yield f"/proc/self/fd/{folder}/{_SOCKET}"
-    finally:
-        os.close(folder)
-
-
 def ask(state_dir: Path, request: dict[str, Any], timeout: float = 3 * _PATIENCE) -> dict[str, Any]:
     try:
-        with socket.socket(socket.AF_UNIX) as link, _address(state_dir) as address:
+        with socket.socket(socket.AF_UNIX) as link, socket_address(state_dir / _SOCKET) as address:
             link.settimeout(timeout)
             link.connect(address)
             link.sendall(json.dumps(request).encode() + b"\n")
@@ -110,7 +96,7 @@ class ControlServer:
         listener = socket.socket(socket.AF_UNIX)
         try:
             (self._state_dir / _SOCKET).unlink(missing_ok=True)
-            with _address(self._state_dir) as address:
+            with socket_address(self._state_dir / _SOCKET) as address:
                 listener.bind(address)
             (self._state_dir / _SOCKET).chmod(0o600)
             listener.listen()

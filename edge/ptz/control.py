@@ -6,7 +6,6 @@ Only the unit's own user and root can open it.
 import contextlib
 import json
 import logging
-import os
 import queue
 import socket
 import socketserver
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.errors import FlamewatchError
+from edge.local_socket import socket_address
 from edge.ptz.errors import Interrupted
 
 log = logging.getLogger(__name__)
@@ -32,22 +32,12 @@ class NoUnit(FlamewatchError):
     pass
 
 
-@contextlib.contextmanager
-def _address(state_dir: Path) -> Iterator[str]:
-    """A socket's path is limited to about a hundred bytes, so a deep folder is named by its descriptor."""
-    folder = os.open(state_dir, os.O_RDONLY)
-    try:
-        yield str(state_dir / _SOCKET) if len(bytes(state_dir)) < 90 else f"/proc/self/fd/{folder}/{_SOCKET}"
-    finally:
-        os.close(folder)
-
-
 def ask(
     state_dir: Path, name: str, arguments: dict[str, Any], say: Callable[[str], None], trace: bool
 ) -> Any:
     with socket.socket(socket.AF_UNIX) as link:
         try:
-            with _address(state_dir) as address:
+            with socket_address(state_dir / _SOCKET) as address:
                 link.connect(address)
         except PermissionError:
             raise FlamewatchError(f"only root and the unit's own user may control {state_dir}") from None
@@ -84,7 +74,7 @@ def serving(state_dir: Path, submit: Submit) -> Iterator[None]:
             server = stack.enter_context(
                 socketserver.ThreadingUnixStreamServer("", Handler, bind_and_activate=False)
             )
-            with _address(state_dir) as address:
+            with socket_address(state_dir / _SOCKET) as address:
                 server.socket.bind(address)
             path.chmod(0o600)
             server.server_activate()

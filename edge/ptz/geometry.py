@@ -17,7 +17,7 @@ from edge.region import Box
 
 Array: TypeAlias = NDArray[np.float64]
 
-FILL = 0.24  # of the zoom picture's width or height: the middle third, less room for an error of aim
+FILL = 0.28  # of the zoom picture's width or height: the middle third, less room for an error of aim
 _CORNER = 1.3  # half widths; a lens's polynomial means nothing further out
 
 

@@ -115,13 +115,14 @@ class GlimmerRota:
         """The wide detector cannot see a fire that was found this way, and would soon take it to be out."""
         if now < self._remind_at:
             return []
-        self._remind_at = now + _REMIND_EVERY
         alarmed = [
             place for place in self._promoted if any(t.fire and t.box.shared_area(place) for t in targets)
         ]
         for place in alarmed:  # not masked, then: if it outlasts a reset it must alarm again soon
             self._resting.pop(place, None)
         flickering = [place for place in alarmed if any(box.shared_area(place) for box in found)]
+        if flickering:  # a moment's rest must not cost a whole period
+            self._remind_at = now + _REMIND_EVERY
         return [Look(GLIMMER, place, Outcome.PROMOTED, note="it still flickers") for place in flickering]
 
 

@@ -14,7 +14,9 @@ def press(page, name):
 
 
 def go(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
+    link = page.get_by_role("link", name=name, exact=True)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
 
 
 def drag(page, box):
