@@ -15,7 +15,8 @@ class PelcoReceiver:
         for byte in data:
             self._window = (self._window + bytes([byte]))[-8 if self._is_p else -7 :]
             if len(self._window) >= 7 and self._window == self._frame(*self._window[2:6]):
-                answer += self._obey(*self._window[3:6], t) or self._acknowledgement()
+                command, first, second = self._window[3:6]
+                answer += self._obey(command, first, second, t) or self._acknowledgement()
                 self._window = b""
         return answer
 

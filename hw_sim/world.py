@@ -80,7 +80,8 @@ def _paint(picture: Picture, view: View, prop: Prop, t: float) -> None:
         return
     width, height = (int(np.clip(math.dist(corners[0], corners[i]) + 0.5, 2, 480)) for i in (1, 3))
     own = np.array([[0, 0], [width, 0], [width, height], [0, height]])
-    warp = cv2.getPerspectiveTransform(*(np.asarray(c - 0.5, np.float32) for c in (own, corners - (x0, y0))))
+    flat, placed = (np.asarray(c - 0.5, np.float32) for c in (own, corners - (x0, y0)))
+    warp = cv2.getPerspectiveTransform(flat, placed)
     layer = cv2.warpPerspective(prop.source.layer(t, (width, height)), warp, (x1 - x0, y1 - y0))
     behind = picture[y0:y1, x0:x1]
     behind[:] = np.clip(behind * (1 - layer[..., 3:]) + layer[..., :3], 0, 255)

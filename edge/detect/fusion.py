@@ -31,8 +31,6 @@ _SPECK_S = 2.5  # how long it must stay first, or the head would chase every tai
 _RELEASE_BELOW = 3.3  # a fire stays one until its evidence falls this far under the line
 _WORTH_SCRUTINY = -0.5  # the log-odds of a glance
 _OPINION_S = {False: 0.5, True: 3.0}  # how long a second opinion stands: in doubt, and for a plain fire
-# However like flame a poster or a lamp looks, a look is worth no more than this of its motion's log-odds.
-_VETO_SLOPE, _VETO_OFFSET = 1.5, 2.5
 _ROOTED = 0.2  # less travel than this is staying in one place
 _LONGEST_STEP_S = 0.4  # one look never counts for longer, however late it comes
 _LEAST_FRAMES = 4
@@ -121,7 +119,7 @@ class Fusion:
 
     def _log_odds(self, look: Look, without: Set[str]) -> float:
         log_odds = weigh(self._weights[weights_name(self._forest.monochrome, without)], look)
-        return log_odds if "motion" in without else min(log_odds, _VETO_SLOPE * look.motion + _VETO_OFFSET)
+        return log_odds if "motion" in without else min(log_odds, _most_for_motion(look))
 
     def _weigh(self, track: Track, look: Look, log_odds: float, now: float) -> None:
         case = self._cases[track]
@@ -140,6 +138,14 @@ class Fusion:
         case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
         case.looked, case.due = now, now + _pause(case, log_odds)
         track.standing, track.held = probability(margin), case.verdict is not None
+
+
+def _most_for_motion(look: Look) -> float:
+    """However like flame a poster or a lamp looks, it counts for little unless it also moves like flame.
+
+    What stays in one place is allowed more, as a calm flame barely flickers.
+    """
+    return 1.5 * look.motion + 2.2 + 2 * max(0, 1 - look.travel / _ROOTED)
 
 
 def _pause(case: _Case, log_odds: float) -> float:
