@@ -79,7 +79,7 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     page.get_by_label("Show").select_option("false")
     expect(page.locator("tbody tr")).to_have_count(1)
     with page.expect_download() as download:
-        go(page, "Spreadsheet")
+        page.get_by_role("link", name="Spreadsheet", exact=True).click()
     assert download.value.path().read_text("utf-8-sig").count("West yard") == 1
     go(page, f"Incident {first['incident']}")
     expect(page.locator("tbody")).to_contain_text("Marked false by Ada")
