@@ -13,10 +13,14 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
 
 
-def go(page, name):
+def follow(page, name):
     link = page.get_by_role("link", name=name, exact=True)
     link.click()
-    expect(link).to_have_attribute("aria-current", "page")
+    return link
+
+
+def go(page, view):
+    expect(follow(page, view)).to_have_attribute("aria-current", "page")
 
 
 def drag(page, box):
@@ -79,9 +83,9 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     page.get_by_label("Show").select_option("false")
     expect(page.locator("tbody tr")).to_have_count(1)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Spreadsheet", exact=True).click()
+        follow(page, "Spreadsheet")
     assert download.value.path().read_text("utf-8-sig").count("West yard") == 1
-    go(page, f"Incident {first['incident']}")
+    follow(page, f"Incident {first['incident']}")
     expect(page.locator("tbody")).to_contain_text("Marked false by Ada")
 
 
