@@ -14,6 +14,7 @@ from edge.detect.crops import CONTEXT, Window, cut
 from edge.frame import Frame, resize
 from edge.learn.composite import Cutout, paste, paste_area
 from edge.learn.corpus import Clip
+from edge.learn.evaluation.playback import scaled
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import HALF_SECOND, FlameLabeller, pixel_slices
 from edge.region import Box
@@ -112,9 +113,7 @@ class Take:
 def _scaled(frame: Frame, scale: float) -> Frame:
     if scale == 1:
         return frame
-    width, height = round(frame.width * scale / 2), round(frame.height * scale / 2)
-    u, v = (resize(plane, (width, height)) for plane in frame.chroma)
-    return replace(frame, planes=(resize(frame.luma, (2 * width, 2 * height)), u, v), width=2 * width)
+    return scaled(frame, (2 * round(frame.width * scale / 2), 2 * round(frame.height * scale / 2)))
 
 
 def _exposed(frame: Frame, gain: float) -> Frame:
