@@ -16,7 +16,7 @@ import psutil
 from benchmarks.speed.rows import Row
 from benchmarks.speed.yardstick import Yardstick
 from edge.capture.video import read_video
-from edge.learn.evaluation.playback import MOSAIC_FPS
+from edge.learn.playback import MOSAIC_FPS
 from hw_sim import rtsp
 from hw_sim.receiver import Receiver
 from hw_sim.unit import SimUnit

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from edge.learn.corpus import read_clips
-from edge.learn.evaluation.distortions import to_av
-from edge.learn.evaluation.playback import MOSAIC_FPS, mosaic
+from edge.learn.distortions import to_av
+from edge.learn.playback import MOSAIC_FPS, mosaic
 from edge.learn.evaluation.props import ChoppedLamp
 from edge.region import Box
 

@@ -17,7 +17,7 @@ from edge.detect.features import PatchFeatures
 from edge.detect.forest import Forest
 from edge.detect.proposer import BALANCED, CHAIN_FILE, FOREST_FILES
 from edge.detect.store import SHIPPED, load_arrays
-from edge.learn.evaluation.distortions import to_av
+from edge.learn.distortions import to_av
 from edge.learn.footage import analysed_frames
 from edge.scan.scanner import Stopwatch
 

@@ -20,6 +20,11 @@ class Window(NamedTuple):
     y: float
     side: float
 
+    @property
+    def halved(self) -> "Window":
+        """The same square on a chroma plane."""
+        return Window(self.x / 2, self.y / 2, self.side / 2)
+
     @classmethod
     def on(cls, sighting: Sighting, frame: Frame) -> "Window":
         """The whole sighting if it is compact. Of a long or very large one, the part around its peak."""
@@ -51,10 +56,16 @@ def cut(plane: Picture, window: Window, side: int) -> Picture:
 
 def cut_colour(frame: Frame, window: Window, side: int) -> Picture:
     """RGB, as the networks take it."""
-    halved = Window(window.x / 2, window.y / 2, window.side / 2)
-    yuv = cv2.merge([cut(frame.luma, window, side), *(cut(plane, halved, side) for plane in frame.chroma)])
+    chroma = (cut(plane, window.halved, side) for plane in frame.chroma)
+    yuv = cv2.merge([cut(frame.luma, window, side), *chroma])
     return np.asarray(cv2.transform(yuv, frame.colours.matrix()), np.uint8)
 
 
-def cut_lumas(frames: Sequence[Frame], window: Window, side: int) -> Picture:
-    return np.stack([cut(frame.luma, window, side) for frame in frames])
+def cut_glows(frames: Sequence[Frame], window: Window, side: int, redness: float = 1.0) -> Picture:
+    """Brightness with redness added, since by day a flame may be no brighter than the ground behind it."""
+    gain = 1 / (1 + 0.15 * redness)  # room for the sum
+    glows = np.empty((len(frames), side, side), np.uint8)
+    for frame, glow in zip(frames, glows, strict=True):
+        red = cv2.resize(cut(frame.chroma[1], window.halved, side // 2), (side, side))
+        cv2.addWeighted(cut(frame.luma, window, side), gain, red, redness * gain, -128 * redness * gain, glow)
+    return glows

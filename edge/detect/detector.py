@@ -12,7 +12,7 @@ from edge.detect import methods
 from edge.detect.clock import AnalysisClock
 from edge.detect.fusion import Fusion
 from edge.detect.persistence import HOLD_S, Persistence
-from edge.detect.proposer import BALANCED, LOOSE, PatchForest, is_monochrome
+from edge.detect.proposer import BALANCED, LOOSE, PatchForest, Proposer, is_monochrome
 from edge.detect.stages import ANALYSIS_HZ, Finder
 from edge.detect.still import judge_still
 from edge.detect.store import SHIPPED
@@ -75,13 +75,13 @@ class Detector:
 
     def _stages(self) -> tuple[Finder, Fusion | Persistence]:
         if self.method is Method.FUSED:
-            forest = PatchForest.load(self._models, LOOSE)
-            return forest, Fusion(forest, self._models, self.sensitivity, self._without)
+            proposer = Proposer(self._models)
+            return proposer, Fusion(proposer, self._models, self.sensitivity, self._without)
         judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
         if self.method is not Method.FOREST:
             return methods.load(self.method, self._models), judge
         threshold = LOOSE if self._loose else BALANCED
-        return PatchForest.load(self._models, threshold, chain=self._without != "chain"), judge
+        return PatchForest(self._models, threshold, chain=self._without != "chain"), judge
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, rather than while the first frames wait."""
@@ -101,9 +101,10 @@ class Detector:
         """As `process`, for a decoded frame. Between analysed frames the last regions stand."""
         if self._wants(frame.width, frame.height, frame.t) and self._clock.admits(frame):
             self._recent.append(frame)
-            tracks = self._tracker.update(self._finder.find(frame), frame.t)
-            self._regions = self._judge.judge(tracks, self._recent)
-            self.peak = max((track.standing for track in tracks), default=0.0)
+            if (sightings := self._finder.find(frame)) is not None:
+                tracks = self._tracker.update(sightings, frame.t)
+                self._regions = self._judge.judge(tracks, self._recent)
+                self.peak = max((track.standing for track in tracks), default=0.0)
         return self._regions
 
     def judge_still(self, frame: Frame) -> list[Region]:

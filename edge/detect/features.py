@@ -1,7 +1,9 @@
 """The 22 features of every patch, at four patch sizes, kept as sums until they are asked for."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy import float32, int32, uint16, uint64
 from numpy.typing import NDArray
 
 from edge.detect.stages import ANALYSIS_HZ
-from edge.detect.sums import CHANNELS, COLOUR, LUMA, MOTION, PATCH, SQUARE, SQUARE_SHIFT, Sums, sum_patches
+from edge.detect.sums import CHANNELS, COLOUR, MOTION, PATCH, SQUARE, SQUARE_SHIFT, Sums, sum_cells, sum_patches
 from edge.frame import Floats, Frame
 from edge.jit import inline, kernel
 
@@ -39,6 +41,7 @@ class Level:
 
     size: int
     sums: Sums  # [channel, row, column]
+    luma: Sums  # [row, column]
     contrasts: Sums  # [extractor, row, column]: the last frame's difference between halves
     crossings: NDArray[uint16]  # [threshold × extractor, row, column]: one bit a frame, newest lowest
 
@@ -48,10 +51,11 @@ class PatchFeatures:
 
     def __init__(self, width: int, height: int) -> None:
         shapes = [(size, height // size, width // size) for size in PATCH_SIZES]
-        self.levels = [
+        self._levels = [
             Level(
                 size,
                 np.zeros((CHANNELS, rows, columns), int32),
+                np.zeros((rows, columns), int32),
                 np.zeros((3, rows, columns), int32),
                 np.zeros((9, rows, columns), uint16),
             )
@@ -59,25 +63,40 @@ class PatchFeatures:
             if rows and columns
         ]
         self._cells = np.zeros((height // PATCH * 2, width // PATCH * 2), int32)
-        self._frames: list[Frame] = []
+        self._frames: deque[Frame] = deque(maxlen=MOTION_FRAMES + 1)
+        self._times: deque[float] = deque(maxlen=CROSSING_FRAMES)
+        self._summed = True
         self.window = 1  # how many of the newest crossing bits count
 
     def update(self, frame: Frame) -> None:
+        """Crossings need every frame. The sums of colour cost far more, and wait until they are read."""
         # The paper counts in frames. Here those are frames of the analysis clock, so a slower source looks
         # back over fewer of them to span the same time.
-        earlier = self._frames or [frame]
-        before = min(
-            earlier[-MOTION_FRAMES:], key=lambda old: abs(frame.t - old.t - MOTION_FRAMES / ANALYSIS_HZ)
-        )
-        self.window = max(1, sum(frame.t - old.t < (CROSSING_FRAMES + 0.5) / ANALYSIS_HZ for old in earlier))
-        sum_patches(frame, before, self.levels[0].sums, self._cells)
+        self.window = max(1, sum(frame.t - t < (CROSSING_FRAMES + 0.5) / ANALYSIS_HZ for t in self._times))
+        sum_cells(frame, self._cells)
         quarters = self._cells
-        for finer, level in zip([None, *self.levels], self.levels, strict=False):
-            if finer:
+        for level in self._levels:
+            _cross(quarters, level.luma, level.contrasts, level.crossings, level.size**2 // 2, bool(self._times))
+            quarters = level.luma
+        self._frames.append(frame)
+        self._times.append(frame.t)
+        self._summed = False
+
+    @property
+    def luma(self) -> Sums:
+        """The sum of each smallest patch."""
+        return self._levels[0].luma
+
+    @property
+    def levels(self) -> list[Level]:
+        if not self._summed:
+            *earlier, now = self._frames
+            before = min(earlier or [now], key=lambda old: abs(now.t - old.t - MOTION_FRAMES / ANALYSIS_HZ))
+            sum_patches(now, before, self._levels[0].sums)
+            for finer, level in pairwise(self._levels):
                 _merge(finer.sums, level.sums)
-                quarters = finer.sums[LUMA]
-            _cross(quarters, level.contrasts, level.crossings, level.size**2 // 2, bool(self._frames))
-        self._frames = [*self._frames[1 - CROSSING_FRAMES :], frame]
+            self._summed = True
+        return self._levels
 
     def table(self, level: Level, patches: Sequence[int] | NDArray[Any]) -> Floats:
         """One row of features for each patch, numbered along the rows of its level."""
@@ -101,7 +120,7 @@ def _merge(fine: Sums, coarse: Sums) -> None:
 
 @kernel
 def _cross(
-    quarters: Sums, contrasts: Sums, crossings: NDArray[uint16], half_area: int, compare: bool
+    quarters: Sums, luma: Sums, contrasts: Sums, crossings: NDArray[uint16], half_area: int, compare: bool
 ) -> None:
     _, rows, columns = contrasts.shape
     fresh = np.empty((3, rows * columns), int32)
@@ -115,6 +134,8 @@ def _cross(
         for i in range(columns):
             a, b, c, d = top[2 * i], top[2 * i + 1], bottom[2 * i], bottom[2 * i + 1]
             sideways[i], upright[i], diagonal[i] = a + c - b - d, a + b - c - d, a + d - b - c
+        for i in range(columns):
+            luma[row, i] = top[2 * i] + top[2 * i + 1] + bottom[2 * i] + bottom[2 * i + 1]
     for extractor in range(3):
         new, old = fresh[extractor], contrasts[extractor].reshape(-1)
         for step in range(3 if compare else 0):

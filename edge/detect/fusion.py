@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from edge.choices import Sensitivity
-from edge.detect.looks import Look, Looker, Trail
-from edge.detect.networks import MOTION_FRAMES, probability
-from edge.detect.proposer import PatchForest
+from edge.detect import changes
+from edge.detect.looks import VERIFIERS, Look, Looker, Trail, outline
+from edge.detect.networks import probability
+from edge.detect.proposer import SEARCH_S, Proposer
 from edge.detect.scrutiny import PALETTES, weigh
 from edge.detect.store import load_arrays, shared
 from edge.detect.tracker import Track
@@ -18,7 +19,6 @@ from edge.frame import Frame
 from edge.region import Region, Verdict
 
 FUSION_FILE = "fusion.npz"
-VERIFIERS = ("appearance", "motion", "scrutiny")
 
 # Evidence is a running mean of the looks' log-odds that starts from doubt. Strong looks carry it over the
 # alarm line in a second; weak ones take several, or never do. All chosen on folds 0–2.
@@ -29,8 +29,8 @@ ALARM = {Sensitivity.LOW: 2.8, Sensitivity.NORMAL: 1.8, Sensitivity.HIGH: 0.9}
 _SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 2.0, 2.7
 _SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
 _RELEASE_BELOW = 3.3  # a fire stays one until its evidence falls this far under the line
-_WORTH_SCRUTINY = -0.5  # the log-odds of a glance
-_OPINION_S = {False: 0.5, True: 3.0}  # how long a second opinion stands: in doubt, and for a plain fire
+_WORTH_ASKING = {"appearance": -math.inf, "motion": -2.5, "scrutiny": -0.5}  # the log-odds so far
+_FOR_RHYTHM = (0.45, 0.85), (0, 5)  # from a flame's most to a beacon's least: the log-odds that it costs
 _ROOTED = 0.2  # less travel than this is staying in one place
 _LONGEST_STEP_S = 0.4  # one look never counts for longer, however late it comes
 _LEAST_FRAMES = 4
@@ -48,8 +48,7 @@ class _Case:
     due: float
     looked: float = -math.inf
     evidence: float = DOUBT
-    scrutinised: float = -math.inf
-    scrutiny: float = 0.0
+    answers: dict[str, tuple[float, float]] = field(default_factory=dict)  # each verifier's last: when, what
     verdict: Verdict | None = None
     reasons: tuple[str, ...] = ()
     mean: Look | None = None
@@ -57,12 +56,12 @@ class _Case:
 
 
 class Fusion:
-    history = MOTION_FRAMES
+    history = changes.FRAMES
 
     def __init__(
-        self, forest: PatchForest, models: Path, sensitivity: Sensitivity, without: str | None = None
+        self, proposer: Proposer, models: Path, sensitivity: Sensitivity, without: str | None = None
     ) -> None:
-        self._forest, self._looker, self._alarm = forest, Looker(models), ALARM[sensitivity]
+        self._proposer, self._looker, self._alarm = proposer, Looker(models), ALARM[sensitivity]
         self._weights = shared(load_arrays, models / FUSION_FILE)
         self._without = {without} if without else set()
         self._cases: dict[Track, _Case] = {}
@@ -72,7 +71,7 @@ class Fusion:
         self._cases = {track: self._cases.get(track) or _Case(due=now) for track in tracks}
         self._drop_scraps(now)
         if len(recent) >= _LEAST_FRAMES:
-            for track in self._most_urgent(now, now - recent[-2].t):
+            for track in self._most_urgent(now):
                 self._weigh(track, *self._look(track, recent), now)
         return [
             Region(track.id, track.sighting.box, case.verdict, track.standing, case.reasons)
@@ -92,33 +91,38 @@ class Fusion:
                     track.held, track.standing = False, 0.0
                     del self._cases[track]
 
-    def _most_urgent(self, now: float, step: float) -> list[Track]:
+    def _most_urgent(self, now: float) -> list[Track]:
         # A fire or suspect is looked at even when the forest loses it, as it may a calm flame.
         due = [
             (track.sighting.score + track.standing + (now - case.due) / 4, track.id, track)
             for track, case in self._cases.items()
             if now >= case.due and (case.verdict or track.born < track.seen == now)
         ]
-        return [track for *_, track in sorted(due, reverse=True)[: max(1, round(_LOOKS_A_SECOND * step))]]
+        return [track for *_, track in sorted(due, reverse=True)[: round(_LOOKS_A_SECOND * SEARCH_S)]]
 
     def _look(self, track: Track, recent: Sequence[Frame]) -> tuple[Look, float]:
-        """A glance, and the second opinion if the glance would lead towards an alarm."""
-        case, frame = self._cases[track], recent[-1]
-        burning = case.verdict is Verdict.FIRE
-        look, unasked = self._looker.glance(track, case.trail, recent), {"scrutiny", *self._without}
-        promising = self._log_odds(look, unasked) > _WORTH_SCRUTINY
-        if "scrutiny" not in self._without and (burning or promising):
-            if frame.t - case.scrutinised >= _OPINION_S[burning and promising]:
-                case.scrutiny = self._looker.scrutinise(track, frame, self._forest.monochrome)
-                case.scrutinised = frame.t
-            look, unasked = look._replace(scrutiny=case.scrutiny), self._without
+        """Asks the verifiers in turn, for as long as their answers lead towards an alarm."""
+        case, unasked = self._cases[track], set(VERIFIERS)
+        look, burning = outline(track, case.trail, recent[-1]), case.verdict is Verdict.FIRE
+        for verifier in (name for name in VERIFIERS if name not in self._without):
+            promising = self._log_odds(look, unasked) > _WORTH_ASKING[verifier]
+            if not (promising or burning):
+                break
+            asked, answer = case.answers.get(verifier, (-math.inf, 0.0))
+            if verifier != "scrutiny" or recent[-1].t - asked >= _stands(answer, burning and promising):
+                answer = self._looker.ask(verifier, track, recent, self._proposer.monochrome)
+                case.answers[verifier] = recent[-1].t, answer
+            look = look._replace(**{verifier: answer})
+            unasked.remove(verifier)
         log_odds = self._log_odds(look, unasked)
         if burning:  # a fire that has grown into one white glare stops flickering, and is no less a fire
             log_odds = max(log_odds, self._log_odds(look, {"motion", *unasked}))
+        elif log_odds > 0:
+            log_odds -= float(np.interp(self._proposer.rhythm.of(track.sighting.box), *_FOR_RHYTHM))
         return look, log_odds
 
     def _log_odds(self, look: Look, without: Set[str]) -> float:
-        log_odds = weigh(self._weights[weights_name(self._forest.monochrome, without)], look)
+        log_odds = weigh(self._weights[weights_name(self._proposer.monochrome, without)], look)
         return log_odds if "motion" in without else min(log_odds, _most_for_motion(look))
 
     def _weigh(self, track: Track, look: Look, log_odds: float, now: float) -> None:
@@ -148,11 +152,16 @@ def _most_for_motion(look: Look) -> float:
     return 1.5 * look.motion + 2.2 + 2 * max(0, 1 - look.travel / _ROOTED)
 
 
+def _stands(scrutiny: float, plain_fire: bool) -> float:
+    """For how many seconds the costly second opinion is not asked again."""
+    return 3.0 if plain_fire else 0.5 if scrutiny > -1 else 1.1
+
+
 def _pause(case: _Case, log_odds: float) -> float:
     """Looks cost heat, so they go where the verdict is open."""
     if case.verdict is Verdict.FIRE:
         return 0.7 if log_odds > 0 else 0.3
-    return float(np.interp(max(log_odds, case.evidence - 1), [-5, -1], [1.2, 0.19]))
+    return float(np.interp(max(log_odds, case.evidence - 1), [-5, -1], [1.15, 0.1]))
 
 
 def _reasons(mean: Look, seconds: float) -> tuple[str, ...]:

@@ -12,17 +12,18 @@ from edge.detect.scrutiny import Scrutiny
 from edge.detect.tracker import Track
 from edge.frame import Frame
 
+VERIFIERS = ("appearance", "motion", "scrutiny")  # in the order in which they are asked
 _SURE = 5.0  # log-odds; a verifier that says more is only overconfident
 _TRAVEL_S = 1.2
 
 
 class Look(NamedTuple):
-    appearance: float  # log-odds
-    motion: float
-    scrutiny: float  # 0 until it is asked
     forest: float
     travel: float  # window sides a second; fire is rooted and traffic is not
     size: float  # doublings of the smallest window
+    appearance: float = 0.0  # log-odds, like the next two; 0 until it is asked
+    motion: float = 0.0
+    scrutiny: float = 0.0
 
 
 class Trail:
@@ -40,26 +41,24 @@ class Trail:
         return min(distance / max(t - then, _TRAVEL_S / 2), 1.0)
 
 
+def outline(track: Track, trail: Trail, frame: Frame) -> Look:
+    """What is known before any verifier is asked."""
+    window = Window.on(track.sighting, frame)
+    return Look(
+        forest=track.sighting.score if track.seen == frame.t else 0.5,
+        travel=trail.travel(frame.t, window),
+        size=min(math.log2(window.side / SMALLEST_WINDOW), 2.0),
+    )
+
+
 class Looker:
     def __init__(self, models: Path) -> None:
         self._appearance, self._motion, self._scrutiny = Appearance(models), Motion(models), Scrutiny(models)
 
-    def glance(self, track: Track, trail: Trail, recent: Sequence[Frame]) -> Look:
-        frame = recent[-1]
-        window = Window.on(track.sighting, frame)
-        return Look(
-            appearance=_bounded(self._appearance.look(recent, window)),
-            motion=_bounded(self._motion.look(recent, window)),
-            scrutiny=0.0,
-            forest=track.sighting.score if track.seen == frame.t else 0.5,
-            travel=trail.travel(frame.t, window),
-            size=min(math.log2(window.side / SMALLEST_WINDOW), 2.0),
-        )
-
-    def scrutinise(self, track: Track, frame: Frame, monochrome: bool) -> float:
-        crop = cut_colour(frame, Window.on(track.sighting, frame), APPEARANCE_SIDE)
-        return _bounded(self._scrutiny.crop(crop, monochrome))
-
-
-def _bounded(log_odds: float) -> float:
-    return min(max(log_odds, -_SURE), _SURE)
+    def ask(self, verifier: str, track: Track, recent: Sequence[Frame], monochrome: bool) -> float:
+        window = Window.on(track.sighting, recent[-1])
+        if verifier == "scrutiny":
+            log_odds = self._scrutiny.crop(cut_colour(recent[-1], window, APPEARANCE_SIDE), monochrome)
+        else:
+            log_odds = (self._motion if verifier == "motion" else self._appearance).look(recent, window)
+        return min(max(log_odds, -_SURE), _SURE)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from edge.detect.crops import Window, cut_colour, cut_lumas
+from edge.detect import changes
+from edge.detect.crops import Window, cut_colour, cut_glows
 from edge.detect.stages import Sighting
 from edge.detect.store import FORMAT, shared
 from edge.errors import FlamewatchError
@@ -15,14 +16,14 @@ from edge.frame import Floats, Frame, Picture
 from edge.region import Box
 
 APPEARANCE_FILE, MOTION_FILE = "appearance.onnx", "motion.onnx"
-APPEARANCE_SIDE, MOTION_SIDE = 64, 48
-MOTION_FRAMES = 8
+APPEARANCE_SIDE = 64
 
 
 class Network:
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # it saves no time here, and holds megabytes
         options.log_severity_level = 4  # its errors are raised as well
         try:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
@@ -31,9 +32,8 @@ class Network:
         if self._session.get_modelmeta().version != FORMAT:
             raise FlamewatchError(f"{path}: the model needs a newer Flamewatch")
 
-    def __call__(self, planes: Picture) -> Floats:
-        """Takes planes of levels 0 to 255."""
-        return np.asarray(self._session.run(None, {"planes": planes[None].astype(np.float32)})[0][0])
+    def __call__(self, planes: Picture | Floats) -> Floats:
+        return np.asarray(self._session.run(None, {"planes": np.ascontiguousarray(planes[None], np.float32)})[0][0])
 
 
 class Appearance:
@@ -50,23 +50,16 @@ class Appearance:
 
 
 class Motion:
-    """Sees brightness only, so white flames and night video move for it as orange ones do."""
-
-    history = MOTION_FRAMES
+    """It is shown no hue, so white flames and night video move for it as orange ones do."""
 
     def __init__(self, models: Path) -> None:
         self._network = shared(Network, models / MOTION_FILE)
 
     def look(self, recent: Sequence[Frame], window: Window) -> float:
-        return float(self._network(cut_lumas(last_frames(recent), window, MOTION_SIDE)))
-
-
-def last_frames(recent: Sequence[Frame]) -> list[Frame]:
-    """The frames the motion network sees. Too few are played back and forth to fill its view."""
-    frames = list(recent)[-MOTION_FRAMES:]
-    return [
-        frames[index] for index in np.pad(range(len(frames)), (MOTION_FRAMES - len(frames), 0), "reflect")
-    ]
+        glows = cut_glows(list(recent)[-changes.FRAMES :], window, changes.SIDE)
+        if missing := changes.FRAMES - len(glows):  # just after a start, they are played back and forth
+            glows = glows[np.pad(range(len(glows)), (missing, 0), "reflect")]
+        return float(self._network(changes.describe_changes(glows)))
 
 
 def probability(log_odds: float) -> float:

@@ -9,10 +9,12 @@ from edge.detect.blobs import find_blobs
 from edge.detect.chain import Chain
 from edge.detect.features import PatchFeatures
 from edge.detect.forest import Forest
+from edge.detect.rhythm import Rhythm
+from edge.detect.specks import Specks
 from edge.detect.stages import ANALYSIS_HZ, Sighting
 from edge.detect.store import load_arrays, shared
 from edge.detect.sums import PATCH
-from edge.frame import Floats, Frame
+from edge.frame import Frame, Picture
 from edge.region import Box
 
 FOREST_FILES = {False: "forest.npz", True: "forest-monochrome.npz"}
@@ -21,6 +23,7 @@ CHAIN_FILE = "chain.npz"
 # Of the chain's output, 0 to 255; chosen on folds 0–2.
 BALANCED = 110
 LOOSE = 45
+SEARCH_S = 0.2
 MOST_SIGHTINGS = 64  # the strongest, in one frame
 
 
@@ -31,36 +34,37 @@ def is_monochrome(frame: Frame) -> bool:
 
 
 class PatchForest:
-    def __init__(self, forests: dict[bool, Forest], memory: Floats, threshold: int) -> None:
-        self._forests, self._memory, self._threshold = forests, memory, threshold
+    """The paper's method, which scores every analysed frame."""
+
+    _core = 0.0
+
+    def __init__(self, models: Path, threshold: int, *, chain: bool = True) -> None:
+        self._forests = {grey: shared(Forest.load, models / name) for grey, name in FOREST_FILES.items()}
+        self._memory = shared(load_arrays, models / CHAIN_FILE)["memory"] if chain else np.ones(1, np.float32)
+        self._threshold = threshold
         self._state: tuple[PatchFeatures, Chain] | None = None
-        self._last_t = self._colour_checked = -np.inf
+        self._scored = self._colour_checked = -np.inf
         self.monochrome = False
 
-    @classmethod
-    def load(cls, models: Path, threshold: int, *, chain: bool = True) -> "PatchForest":
-        forests = {
-            monochrome: shared(Forest.load, models / name) for monochrome, name in FOREST_FILES.items()
-        }
-        memory = shared(load_arrays, models / CHAIN_FILE)["memory"] if chain else np.ones(1, np.float32)
-        return cls(forests, memory, threshold)
+    def find(self, frame: Frame) -> list[Sighting] | None:
+        return self._sightings(frame, self._scores(frame, *self._follow(frame)))
 
-    def find(self, frame: Frame) -> list[Sighting]:
+    def _follow(self, frame: Frame) -> tuple[PatchFeatures, Chain]:
         if self._state is None:
             patches = (frame.width // PATCH) * (frame.height // PATCH)
             self._state = PatchFeatures(frame.width, frame.height), Chain(self._memory, patches)
-            self._last_t = frame.t
+            self._scored = frame.t
+        self._state[0].update(frame)
+        return self._state
+
+    def _scores(self, frame: Frame, features: PatchFeatures, chain: Chain) -> Picture:
         if frame.t - self._colour_checked > 0.5:
             self.monochrome, self._colour_checked = is_monochrome(frame), frame.t
-        features, chain = self._state
-        features.update(frame)
-        ticks = max(1, round((frame.t - self._last_t) * ANALYSIS_HZ))
-        self._last_t = frame.t
-        blobs = find_blobs(
-            chain.update(self._forests[self.monochrome].score(features), ticks), self._threshold
-        )
-        if len(blobs) > MOST_SIGHTINGS:
-            blobs = blobs[np.argsort(blobs[:, -1])[-MOST_SIGHTINGS:]]
+        ticks, self._scored = max(1, round((frame.t - self._scored) * ANALYSIS_HZ)), frame.t
+        return chain.update(self._forests[self.monochrome].score(features), ticks)
+
+    def _sightings(self, frame: Frame, scores: Picture) -> list[Sighting]:
+        blobs = find_blobs(scores, self._threshold, self._core)[:MOST_SIGHTINGS]
         x, y = PATCH / frame.width, PATCH / frame.height
         return [
             Sighting(
@@ -70,3 +74,25 @@ class PatchForest:
             )
             for left, top, right, bottom, column, row, score in blobs.tolist()
         ]
+
+
+class Proposer(PatchForest):
+    """The cascade's first stage. It searches only as often as the verifiers look, and adds specks.
+
+    Flicker is still followed on every analysed frame.
+    """
+
+    _core = 0.55
+
+    def __init__(self, models: Path, threshold: int = LOOSE) -> None:
+        super().__init__(models, threshold)
+        self._specks, self.rhythm = Specks(), Rhythm()
+
+    def find(self, frame: Frame) -> list[Sighting] | None:
+        features, chain = self._follow(frame)
+        self.rhythm.add(frame.t, features.luma)
+        if frame.t - self._scored < SEARCH_S - 0.5 / ANALYSIS_HZ:
+            return None
+        scores = self._scores(frame, features, chain)
+        self._specks.mark(frame, scores, LOOSE)
+        return self._sightings(frame, scores)

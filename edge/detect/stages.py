@@ -20,7 +20,8 @@ class Sighting(NamedTuple):
 class Finder(Protocol):
     """Searches the whole picture. It is fed each analysed frame in order, all of one size."""
 
-    def find(self, frame: Frame) -> list[Sighting]: ...
+    def find(self, frame: Frame) -> list[Sighting] | None:
+        """None if it did not search this frame, so that its last answer stands."""
 
 
 class Verifier(Protocol):

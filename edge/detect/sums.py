@@ -24,19 +24,24 @@ RED_THRESHOLD = 135
 SATURATION_THRESHOLD = 60
 
 # Channels of the sums. COLOUR, SQUARE and MOTION each start a run of three: red, green, blue.
-COUNT, COLOUR, SQUARE, MOTION, LUMA, CHANNELS = 0, 4, 7, 10, 13, 14
+COUNT, COLOUR, SQUARE, MOTION, CHANNELS = 0, 4, 7, 10, 13
 SQUARE_SHIFT = 3  # squares lose three bits, so that eight of them fit 16
 
 _SPAN = 1024  # chroma columns in one run of the loop
 _LANES = 32
-_WORDS = 11  # of each block: the packed counts, then one for each other channel
+_WORDS = 10  # of each block: the packed counts, then one for each other channel
 _SATURATION_GAIN = round(255 * RED_THRESHOLD / SATURATION_THRESHOLD)
 _SPREAD_LIMIT = 0xFFFF // _SATURATION_GAIN  # any wider spread passes the saturation rule anyway
 
 
-def sum_patches(now: Frame, before: Frame, sums: Sums, cells: Sums) -> None:
-    """Fill `sums[channel, row, column]`, and `cells` with the luma of each 4×4 quarter of a patch."""
-    _sum_patches(_paired(now), _paired(before), fixed_point(now.colours), sums, cells)
+def sum_patches(now: Frame, before: Frame, sums: Sums) -> None:
+    """Fill `sums[channel, row, column]`."""
+    _sum_patches(_paired(now), _paired(before), fixed_point(now.colours), sums)
+
+
+def sum_cells(frame: Frame, cells: Sums) -> None:
+    """Fill `cells` with the luma of each 4×4 quarter of a patch."""
+    _sum_cells(_paired(frame)[0], cells)
 
 
 @cache
@@ -97,7 +102,6 @@ def _pixel(y: uint16, tint: Any, old_y: uint16, old_tint: Any, gain: int16) -> A
         _distance(r, _level(old_y, gain, old_tint[0])),
         _distance(g, _level(old_y, gain, old_tint[1])),
         _distance(b, _level(old_y, gain, old_tint[2])),
-        y,
     )
 
 
@@ -111,7 +115,7 @@ def _add(a: Any, b: Any) -> Any:
     return (
         uint16(a[0] + b[0]), uint16(a[1] + b[1]), uint16(a[2] + b[2]), uint16(a[3] + b[3]),
         uint16(a[4] + b[4]), uint16(a[5] + b[5]), uint16(a[6] + b[6]), uint16(a[7] + b[7]),
-        uint16(a[8] + b[8]), uint16(a[9] + b[9]), uint16(a[10] + b[10]),
+        uint16(a[8] + b[8]), uint16(a[9] + b[9]),
     )  # fmt: skip
 
 
@@ -170,9 +174,9 @@ def _fold_strips(quads: NDArray[uint64], count: int, sums: Sums, row: uint64, at
 
 
 @kernel
-def _sum_patches(now: _Planes, before: _Planes, gains: _Gains, sums: Sums, cells: Sums) -> None:
+def _sum_patches(now: _Planes, before: _Planes, gains: _Gains, sums: Sums) -> None:
     strips = np.empty(2 * _WORDS * _SPAN, uint16)
-    pairs, quads = strips.view(np.uint32), strips.view(uint64)
+    quads = strips.view(uint64)
     width = 4 * sums.shape[2]
     for row in range(sums.shape[1]):
         for first in range(0, width, _SPAN):
@@ -185,7 +189,19 @@ def _sum_patches(now: _Planes, before: _Planes, gains: _Gains, sums: Sums, cells
                 if whole < count:
                     back = count - _LANES
                     _sum_strip(now, before, gains, chroma_row, first + back, _LANES, strips, out + back)
-                for i in range(count // 2):
-                    pair = pairs[uint64((out + (_WORDS - 1) * _SPAN) // 2 + i)]
-                    cells[uint64(2 * row + half), uint64(first // 2 + i)] = (pair & 0xFFFF) + (pair >> 16)
             _fold_strips(quads, count // 4, sums, uint64(row), first // 4)
+
+
+@kernel
+def _sum_cells(luma: NDArray[uint16], cells: Sums) -> None:
+    strip = np.empty(2 * cells.shape[1], uint16)
+    pairs = strip.view(np.uint32)
+    for row in range(len(cells)):
+        for i in range(len(strip)):
+            total = uint16(0)
+            for line in range(4):
+                both = luma[uint64(4 * row + line), uint64(i)]
+                total = uint16(total + uint16(both & 255) + uint16(both >> 8))
+            strip[i] = total
+        for i in range(len(pairs)):
+            cells[uint64(row), uint64(i)] = (pairs[i] & 0xFFFF) + (pairs[i] >> 16)

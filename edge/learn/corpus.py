@@ -1,23 +1,20 @@
 """Labelled clips and stills: a corpus folder, or a user's own folders."""
 
-import json
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
 from edge.errors import FlamewatchError
 from edge.frame import Picture
+from edge.learn.rows import ClipRow, StillRow, read_rows
 from edge.region import Box
 
 FOLDS = (0, 1, 2, 3)
 TEST_FOLD = 3  # never trained or tuned on, except by the models that ship
 
-Item = TypeVar("Item")
 Intervals = tuple[tuple[float, float], ...]
 
 
@@ -75,57 +72,34 @@ def model_folder(root: Path, held_out: int | None) -> Path:
 
 
 def read_clips(corpus: Path) -> list[Clip]:
-    def clip(row: dict[str, Any]) -> Clip:
-        return Clip(
-            corpus / row["file"],
-            row["scene"],
-            FOLDS[row["fold"]],
-            tuple(
-                (float(start), float(end))
-                for start, end in (row["fire_intervals_s"] if _is_fire(row) else ())
-            ),
-            tuple((float(start), float(end)) for start, end in row.get("unsure_intervals_s") or ()),
-            Box(*row["fire_box"]) if row.get("fire_box") else None,
-            fixed={"fixed": True, "moving": False}[row["camera"]],
-            real_time="playback" not in row,
-            cuts=bool(row.get("cuts")),
+    index = corpus / "clips.jsonl"
+    if not (rows := read_rows(index, ClipRow)):
+        raise FlamewatchError(f"{index}: it lists no clips")
+    return [
+        Clip(
+            corpus / row.file,
+            row.scene,
+            row.fold,
+            row.fire_intervals_s or (),
+            row.unsure_intervals_s or (),
+            Box(*row.fire_box) if row.fire_box else None,
+            fixed=row.camera == "fixed",
+            real_time=not row.playback,
+            cuts=bool(row.cuts),
         )
-
-    return _read_index(corpus / "clips.jsonl", clip)
+        for row in rows
+    ]
 
 
 def read_stills(corpus: Path) -> list[Still]:
-    def still(row: dict[str, Any]) -> Still:
-        boxes = tuple(Box(*box) for box in row.get("boxes") or ())
-        mask = corpus / row["mask"] if row.get("mask") else None
-        return Still(corpus / row["file"], row["source"], FOLDS[row["fold"]], 0, _is_fire(row), boxes, mask)
+    def still(row: StillRow) -> Still:
+        boxes, mask = tuple(Box(*box) for box in row.boxes or ()), corpus / row.mask if row.mask else None
+        return Still(corpus / row.file, row.source, row.fold, 0, row.label == "fire", boxes, mask)
 
-    stills = _read_index(corpus / "stills.jsonl", still)
+    stills = [still(row) for row in read_rows(corpus / "stills.jsonl", StillRow)]
     # Largest source first, each to the fold that has fewest of its label.
     source_folds, filled = {}, Counter[tuple[bool, int]]()
     for (fire, source), count in Counter((still.fire, still.source) for still in stills).most_common():
         source_folds[source] = fold = min((filled[fire, fold], fold) for fold in FOLDS)[1]
         filled[fire, fold] += count
     return [replace(still, source_fold=source_folds[still.source]) for still in stills]
-
-
-def _is_fire(row: dict[str, Any]) -> bool:
-    return {"fire": True, "none": False}[row["label"]]
-
-
-def _read_index(index: Path, parse: Callable[[dict[str, Any]], Item]) -> list[Item]:
-    try:
-        lines = index.read_bytes().splitlines()
-    except OSError as error:
-        raise FlamewatchError(f"{index}: {error.strerror}") from error
-    items = []
-    for number, line in enumerate(lines, 1):
-        try:
-            items += [parse(json.loads(line))] if line.strip() else []
-        except KeyError as error:
-            raise FlamewatchError(
-                f"{index}, line {number}: {error} is a missing key or an unknown value"
-            ) from error
-        except (ValueError, TypeError, IndexError) as error:
-            raise FlamewatchError(f"{index}, line {number}: {error}") from error
-    return items

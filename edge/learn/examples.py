@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # What an example shows. Only a PICTURE looks like flame without moving as one.
-CLEAR, MISTAKEN, LIGHT, PICTURE, PASTED, FLAME, PHOTO_CLEAR, PHOTO_FLAME = range(8)
+CLEAR, MISTAKEN, LIGHT, PICTURE, PASTED, CALM, FLAME, PHOTO_CLEAR, PHOTO_FLAME = range(9)
 
 # For each network: the share of training that each kind takes, and whether it is flame there.
 Mix = Mapping[int, tuple[float, bool]]
@@ -23,10 +23,11 @@ APPEARANCE_MIX: Mix = {
 MOTION_MIX: Mix = {
     CLEAR: (0.05, False),
     MISTAKEN: (0.28, False),
-    LIGHT: (0.08, False),
-    PICTURE: (0.06, False),
-    PASTED: (0.17, True),
-    FLAME: (0.36, True),
+    LIGHT: (0.09, False),
+    PICTURE: (0.04, False),
+    CALM: (0.03, True),
+    PASTED: (0.16, True),
+    FLAME: (0.35, True),
 }
 STILL_MIX: Mix = {
     CLEAR: (0.1, False),

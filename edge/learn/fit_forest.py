@@ -15,7 +15,8 @@ from edge.learn.patches import draw
 
 TREES, DEPTH = 24, 11
 FLAME_SAMPLES = 30_000
-_CLEAR_FOR_EACH_FLAME = 4
+# Without colour the forest is seldom sure, so it is made readier to propose. The verifiers then decide.
+_CLEAR_FOR_EACH_FLAME = {False: 4, True: 2}
 # The darkest, stillest and bluest flame patches: mislabelled, or cores whose rims are seen anyway.
 _DOUBTED_PERCENT = (1.5, 10, 1.5)
 _WORTH_KEEPING = 0.3  # early exits spare nearly every patch that the whole forest would score this high
@@ -28,7 +29,7 @@ _WARM_COUNT, _BRIGHT_COUNT = (
 )
 
 
-def fit_forest(flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats]) -> Forest:
+def fit_forest(flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats], monochrome: bool = False) -> Forest:
     random = np.random.default_rng(0)
     flame, weights = _pooled(flame_by_scene)
     least = [
@@ -40,7 +41,7 @@ def fit_forest(flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats
     clear, weights = _pooled(clear_by_scene)
     plausible = np.all(_traits(clear) >= least, axis=1)
     weights *= plausible
-    wanted = _CLEAR_FOR_EACH_FLAME * FLAME_SAMPLES
+    wanted = _CLEAR_FOR_EACH_FLAME[monochrome] * FLAME_SAMPLES
     first = clear[draw(random, _evened(weights, _clear_kinds(clear)), wanted // 2)]
     # Hard negatives: the other half is what a first, smaller forest takes for flame.
     mistaken = flatten(_classifier(flame[::2], first, 2 * GROUP)).predict(clear)

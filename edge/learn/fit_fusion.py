@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from edge.detect import changes
 from edge.detect.crops import Window
-from edge.detect.fusion import VERIFIERS, weights_name
-from edge.detect.looks import Look, Looker, Trail
-from edge.detect.networks import MOTION_FRAMES
-from edge.detect.proposer import LOOSE, PatchForest
+from edge.detect.fusion import weights_name
+from edge.detect.looks import VERIFIERS, Look, Looker, Trail, outline
+from edge.detect.proposer import Proposer
 from edge.detect.scrutiny import PALETTES
 from edge.detect.tracker import Track, Tracker
 from edge.frame import Floats, Frame
@@ -20,23 +20,21 @@ from edge.learn.corpus import model_folder
 from edge.learn.renditions import Take, Truth
 from edge.learn.work import Arrays
 
-_EVERY_S = 0.6
+_EVERY_S = 0.55
 _STRONGEST = 3
 
 
 def sample_looks(models: Path, take: Take) -> Arrays:
     """Rows of a Look and then its truth, for the take in colour and turned grey."""
     folder = model_folder(models, take.clip.fold)
-    watchers = {monochrome: _Watcher(folder) for monochrome in (False, True)}
     rows: dict[bool, list[tuple[float, ...]]] = {False: [], True: []}
-    due = 0.6
+    watchers, due = [_Watcher(folder, grey) for grey in rows], 0.6
     for frame in take:
-        for monochrome, watcher in watchers.items():
-            watcher.follow(frame.grey() if monochrome else frame)
-        if frame.t >= due:
+        searched = [watcher.follow(frame) for watcher in watchers]
+        if all(searched) and frame.t >= due:
             due, truth = frame.t + _EVERY_S, take.truth()
-            for watcher in watchers.values():
-                rows[watcher.forest.monochrome] += watcher.looks(truth)
+            for watcher in watchers:
+                rows[watcher.proposer.monochrome] += watcher.looks(truth)
     return {
         PALETTES[monochrome]: np.array(table, np.float32).reshape(-1, len(Look._fields) + 1)
         for monochrome, table in rows.items()
@@ -44,30 +42,34 @@ def sample_looks(models: Path, take: Take) -> Arrays:
 
 
 class _Watcher:
-    def __init__(self, models: Path) -> None:
-        self.forest, self._looker = PatchForest.load(models, LOOSE), Looker(models)
-        self._tracker, self._recent = Tracker(count()), deque[Frame](maxlen=MOTION_FRAMES)
+    def __init__(self, models: Path, grey: bool) -> None:
+        self.proposer, self._looker, self._grey = Proposer(models), Looker(models), grey
+        self._tracker, self._recent = Tracker(count()), deque[Frame](maxlen=changes.FRAMES)
         self._trails: dict[Track, Trail] = {}
 
-    def follow(self, frame: Frame) -> None:
-        self._recent.append(frame)
-        tracks = self._tracker.update(self.forest.find(frame), frame.t)
-        self._trails = {track: self._trails.get(track) or Trail() for track in tracks}
+    def follow(self, frame: Frame) -> bool:
+        """Whether the frame was searched."""
+        self._recent.append(frame.grey() if self._grey else frame)
+        if (sightings := self.proposer.find(self._recent[-1])) is not None:
+            tracks = self._tracker.update(sightings, frame.t)
+            self._trails = {track: self._trails.get(track) or Trail() for track in tracks}
+        return sightings is not None
 
     def looks(self, truth: Truth) -> Iterator[tuple[float, ...]]:
         frame = self._recent[-1]
         sighted = [track for track in self._trails if track.born < track.seen == frame.t]
         for track in sorted(sighted, key=lambda track: -track.sighting.score)[:_STRONGEST]:
-            look = self._looker.glance(track, self._trails[track], self._recent)
+            look = outline(track, self._trails[track], frame)
             if (flame := truth.of(Window.on(track.sighting, frame))) is not None:
-                yield (
-                    *look._replace(scrutiny=self._looker.scrutinise(track, frame, self.forest.monochrome)),
-                    flame,
-                )
+                answers = {
+                    name: self._looker.ask(name, track, self._recent, self.proposer.monochrome)
+                    for name in VERIFIERS
+                }
+                yield *look._replace(**answers), flame
 
 
 def fit_fusion(samples: Sequence[Arrays]) -> dict[str, Floats]:
-    """Weights for colour and monochrome, with each set of verifiers left out: a glance lacks the last."""
+    """Weights for colour and monochrome, with each set of verifiers left out: a look often stops early."""
     dropped = [set(names) for size in range(len(VERIFIERS) + 1) for names in combinations(VERIFIERS, size)]
     return {
         weights_name(monochrome, without): _fit([sample[palette] for sample in samples], without)

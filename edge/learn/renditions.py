@@ -1,12 +1,11 @@
-"""Training footage: each clip as it is, and as a worse camera would show it with flames added."""
+"""Training footage: each clip as it is, and as worse cameras would show it with flames added."""
 
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,17 +13,21 @@ from edge.detect.crops import CONTEXT, Window, cut
 from edge.frame import Frame, resize
 from edge.learn.composite import Cutout, paste, paste_area
 from edge.learn.corpus import Clip
-from edge.learn.evaluation.playback import scaled
+from edge.learn.playback import scaled
+from edge.learn.distortions import amplified, noisy, shaken
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import HALF_SECOND, FlameLabeller, pixel_slices
 from edge.region import Box
 
-_SECONDS = 16.0  # of each clip, from just before its flame; more of one scene teaches little
-
 
 class Rendition(StrEnum):
     PLAIN = "plain"
-    ALTERED = "altered"
+    ALTERED = "altered"  # another size, rate and gain
+    ROUGH = "rough"  # that, and shaken or noisy
+
+
+# Of each clip, from just before its flame; more of one scene teaches little.
+_SECONDS = {Rendition.PLAIN: 16.0, Rendition.ALTERED: 16.0, Rendition.ROUGH: 9.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,30 +68,36 @@ class Take:
         self._pasted: list[tuple[Cutout, Box]] = []
 
     def __iter__(self) -> Iterator[Frame]:
+        if self.rendition is Rendition.PLAIN:
+            return self._staged(rate=15, scale=1)
+        random = self._random
+        scale = random.choice([1, 0.5] if self.clip.fire else [1, 1, 0.6])
+        frames = amplified(self._staged(random.choice([15, 15, 10, 5]), scale), 2 ** random.uniform(-0.5, 0.4))
+        if self.rendition is Rendition.ROUGH:
+            wear, seed = random.uniform(), int(random.integers(1, 1 << 30))
+            frames = shaken(frames, random.uniform(0.5, 2.5), seed) if wear < 0.55 else frames
+            frames = noisy(frames, random.uniform(2, 8), seed) if wear > 0.45 else frames
+        return frames
+
+    def _staged(self, rate: float, scale: float) -> Iterator[Frame]:
         start = max(self.clip.fire_intervals[0][0] - 2, 0) if self.clip.fire else 0.0
-        altered, random = self.rendition is Rendition.ALTERED, self._random
-        rate = random.choice([15, 15, 10, 5]) if altered else 15
-        scale, gain = (
-            random.choice([1, 0.5] if self.clip.fire else [1, 1, 0.6]),
-            2 ** random.uniform(-0.5, 0.4),
-        )
-        for frame in analysed_frames(self.clip, start + _SECONDS, rate):
+        pastes = self.rendition is not Rendition.PLAIN and not self.clip.fire and self.cutouts
+        for frame in analysed_frames(self.clip, start + _SECONDS[self.rendition], rate):
             if frame.t < start:
                 continue
-            if altered:
-                frame = _scaled(frame, scale)
-                if not self._recent and not self.clip.fire and self.cutouts:
-                    self._pasted = self._place_flames(frame)
+            frame = _scaled(frame, scale)
+            if pastes and not self._recent:
+                self._pasted = self._place_flames(frame)
             self._recent.append(frame)
             for cutout, box in self._pasted:
                 frame = paste(frame, cutout.at(frame.t), box)
-            yield _exposed(frame, gain) if altered else frame
+            yield frame
 
     def _place_flames(self, frame: Frame) -> list[tuple[Cutout, Box]]:
         placed = []
         for x in (0.2, 0.5, 0.8):
             cutout = self.cutouts[self._random.integers(len(self.cutouts))]
-            pixels = 5 * 8 ** self._random.uniform()
+            pixels = 4 * 10 ** self._random.uniform()
             width = min(pixels / frame.width, 0.12)
             placed.append((cutout, cutout.box(frame, x, self._random.uniform(0.25, 0.8), width)))
         return placed
@@ -114,14 +123,3 @@ def _scaled(frame: Frame, scale: float) -> Frame:
     if scale == 1:
         return frame
     return scaled(frame, (2 * round(frame.width * scale / 2), 2 * round(frame.height * scale / 2)))
-
-
-def _exposed(frame: Frame, gain: float) -> Frame:
-    y, u, v = (
-        np.asarray(
-            cv2.LUT(plane, np.clip((np.arange(256) - zero) * gain + zero + 0.5, 0, 255).astype(np.uint8)),
-            np.uint8,
-        )
-        for plane, zero in zip(frame.planes, (16, 128, 128), strict=True)
-    )
-    return replace(frame, planes=(y, u, v))

@@ -70,7 +70,7 @@ class Training:
     def forests(self) -> None:
         samples = self._from_takes(sample_patches, "patches", *Rendition)
         for monochrome, name in FOREST_FILES.items():
-            self._fit_each(name, partial(_fit_forest, "grey_" * monochrome), samples)
+            self._fit_each(name, partial(_fit_forest, monochrome), samples)
 
     def chains(self) -> None:
         self._fit_each(
@@ -82,7 +82,7 @@ class Training:
         from edge.learn.networks.describer import export_describer
 
         fit = partial(_fit_network, backbone, effort)
-        self._fit_each(MOTION_FILE, partial(fit, "lumas", MOTION_MIX), self._tubes())
+        self._fit_each(MOTION_FILE, partial(fit, "glows", MOTION_MIX), self._tubes())
         self._fit_each(
             APPEARANCE_FILE, partial(fit, "colours", APPEARANCE_MIX), self._tubes() + self._crops()
         )
@@ -179,17 +179,17 @@ def _loaded(samples: Sequence[Kept]) -> Iterator[tuple[str, Arrays]]:
     return ((sample.scene, load_arrays(sample.path)) for sample in samples)
 
 
-def _fit_forest(prefix: str, samples: Sequence[Kept], path: Path) -> None:
+def _fit_forest(monochrome: bool, samples: Sequence[Kept], path: Path) -> None:
     scenes = defaultdict(list)
     for scene, tables in _loaded(samples):
         scenes[scene].append(tables)
     flame, clear = (
-        [np.concatenate([tables[prefix + kind] for tables in takes]) for takes in scenes.values()]
+        [np.concatenate([tables["grey_" * monochrome + kind] for tables in takes]) for takes in scenes.values()]
         for kind in ("flame", "clear")
     )
     if not any(map(len, flame)):
         raise FlamewatchError("too few of the fire clips show a moving flame to train on")
-    fit_forest(flame, clear).save(path)
+    fit_forest(flame, clear, monochrome).save(path)
 
 
 def _fit_chain(samples: Sequence[Kept], path: Path) -> None:

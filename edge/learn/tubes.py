@@ -1,4 +1,4 @@
-"""Training examples for the networks: a window's colour now, and its brightness over the last frames."""
+"""Training examples for the networks: a window's colour now, and its glow over the last frames."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.detect.crops import SMALLEST_WINDOW, Window, cut_colour, cut_lumas
-from edge.detect.networks import APPEARANCE_SIDE, MOTION_FRAMES, MOTION_SIDE
-from edge.detect.proposer import PatchForest
+from edge.detect.changes import FRAMES, SIDE
+from edge.detect.crops import SMALLEST_WINDOW, Window, cut_colour, cut_glows
+from edge.detect.networks import APPEARANCE_SIDE
+from edge.detect.proposer import Proposer
 from edge.detect.stages import Sighting
 from edge.frame import Frame, resize
 from edge.learn.composite import Cutout, paste
 from edge.learn.corpus import Still, model_folder
-from edge.learn.decoys import draw_light
-from edge.learn.examples import CLEAR, FLAME, LIGHT, MISTAKEN, PASTED, PHOTO_CLEAR, PHOTO_FLAME, PICTURE
+from edge.learn.drawn import draw_light, sway
+from edge.learn.examples import CALM, CLEAR, FLAME, LIGHT, MISTAKEN, PASTED, PHOTO_CLEAR, PHOTO_FLAME, PICTURE
 from edge.learn.labels import FlameLabeller
 from edge.learn.patches import draw
 from edge.learn.renditions import Take, Truth, seeded
@@ -25,8 +26,10 @@ from edge.learn.work import Arrays
 from edge.region import Box
 
 SPARE = 1.25  # examples are cut this much wider than a network's view, to leave room for jitter
-_COLOUR_SIDE, _LUMA_SIDE = round(APPEARANCE_SIDE * SPARE), round(MOTION_SIDE * SPARE)
-_EVERY_S = 0.45
+_COLOUR_SIDE, _GLOW_SIDE = round(APPEARANCE_SIDE * SPARE), round(SIDE * SPARE)
+_EVERY_S = 0.36  # so every search of a fire, and every second one of a quiet clip
+_MONOCHROME_SHARE = 0.25
+_LONGEST_STRIDE = 3  # every third frame is what a camera at 5 fps gives
 _VERY_LOOSE = 25  # the forest's faintest doubts make good hard negatives
 
 
@@ -39,26 +42,34 @@ class _Example(NamedTuple):
 def sample_tubes(models: Path, take: Take) -> Arrays:
     """`models` holds forests that have not met the take, so their mistakes are the ones met in service."""
     random = seeded(take.clip.name, take.rendition.value, "tubes")
-    colour, grey = (PatchForest.load(model_folder(models, take.clip.fold), _VERY_LOOSE) for _ in range(2))
-    recent: deque[Frame] = deque(maxlen=MOTION_FRAMES)
-    kinds, colours, lumas, due = [], [], [], 0.0
+    colour, grey = (Proposer(model_folder(models, take.clip.fold), _VERY_LOOSE) for _ in range(2))
+    recent: deque[Frame] = deque(maxlen=_LONGEST_STRIDE * FRAMES)
+    kinds, colours, glows, due = [], [], [], 0.0
     for frame in take:
         recent.append(frame)
-        sightings = colour.find(frame), grey.find(frame.grey())
-        if len(recent) < MOTION_FRAMES or frame.t < due:
+        in_colour, in_grey = colour.find(frame), grey.find(frame.grey())
+        if in_colour is None or in_grey is None or len(recent) < FRAMES or frame.t < due:
             continue
         truth = take.truth()
         due = frame.t + _EVERY_S / (2 if take.clip.fire else 1)
-        for kind, frames, window in _examples(random, take, list(recent), truth, sightings):
+        for kind, frames, window in _examples(random, take, _paced(random, recent), truth, (in_colour, in_grey)):
             wide = window._replace(side=window.side * SPARE)
             kinds.append(kind)
             colours.append(cut_colour(frames[-1], wide, _COLOUR_SIDE))
-            lumas.append(cut_lumas(frames, wide, _LUMA_SIDE))
+            redness = random.uniform(0.5, 1.3) * (random.uniform() > _MONOCHROME_SHARE)
+            glows.append(cut_glows(frames, wide, _GLOW_SIDE, redness))
     return {
         "kinds": np.array(kinds, np.uint8),
         "colours": np.array(colours, np.uint8).reshape(-1, _COLOUR_SIDE, _COLOUR_SIDE, 3),
-        "lumas": np.array(lumas, np.uint8).reshape(-1, MOTION_FRAMES, _LUMA_SIDE, _LUMA_SIDE),
+        "glows": np.array(glows, np.uint8).reshape(-1, FRAMES, _GLOW_SIDE, _GLOW_SIDE),
     }
+
+
+def _paced(random: np.random.Generator, recent: Sequence[Frame]) -> list[Frame]:
+    """The frames of one look, at times as a slower camera would give them."""
+    frames = list(recent)[:: -random.choice([1, 1, 1, 1, 2, _LONGEST_STRIDE])][:FRAMES][::-1]
+    usable = len(frames) == FRAMES and frames[-1].t - frames[0].t < 0.22 * FRAMES
+    return frames if usable else list(recent)[-FRAMES:]
 
 
 def _examples(
@@ -72,7 +83,7 @@ def _examples(
     windows = [
         (MISTAKEN, Window.on(found[index], frame))
         for found, most in zip(sightings, (4, 1), strict=True)
-        for index in draw(random, np.array([sighting.score - 0.49 for sighting in found]) ** 2, most)
+        for index in draw(random, np.array([sighting.score - 0.45 for sighting in found]) ** 2, most)
     ]
     change = cv2.absdiff(frame.luma, frames[-3].luma) * (frame.luma / np.float32(255)) ** 2 + 0.02
     windows += [(CLEAR, _window_at(random, change, 0.7 * frame.height))]
@@ -83,7 +94,7 @@ def _examples(
     for kind, window in windows:
         if (flame := truth.of(window)) is not None:
             yield _Example((FLAME if take.clip.fire else PASTED) if flame else kind, frames, window)
-    for _ in range(2 * (not take.clip.fire and bool(take.cutouts))):
+    for _ in range(3 * (not take.clip.fire and bool(take.cutouts))):
         window = windows[random.integers(len(windows))][1]
         if truth.of(window) is False:
             yield _staged(random, frames, window, take.cutouts[random.integers(len(take.cutouts))])
@@ -103,16 +114,17 @@ def _window_at(
 
 def _staged(random: np.random.Generator, frames: list[Frame], window: Window, cutout: Cutout) -> _Example:
     """A flame, a frozen flame or a lamp, all pasted alike, so that the pasting itself tells nothing."""
-    kind, start = random.choice([PASTED, PASTED, PICTURE, LIGHT]), random.uniform(0, 3)
+    kind, start = random.choice([PASTED, PASTED, CALM, PICTURE, LIGHT, LIGHT]), random.uniform(0, 3)
     now, times = frames[-1], [frame.t for frame in frames]
-    pictures = (
-        draw_light(random, times)
-        if kind == LIGHT
-        else [cutout.at(start + t * (kind == PASTED)) for t in times]
-    )
+    if kind == LIGHT:
+        pictures = draw_light(random, times)
+    elif kind == CALM:
+        pictures = sway(random, cutout.at(start), times)
+    else:
+        pictures = [cutout.at(start + t * (kind == PASTED)) for t in times]
     height, width = pictures[0].shape[:2]
-    scale = window.side * random.uniform(0.3, 1.0) / max(height, width)
-    moving = random.uniform() < {PASTED: 0.15, PICTURE: 0.7, LIGHT: 0.3}[kind]
+    scale = window.side * 6 ** -(random.uniform() ** 1.5) / max(height, width)
+    moving = random.uniform() < {PASTED: 0.15, CALM: 0.0, PICTURE: 0.7, LIGHT: 0.3}[kind]
     speed = random.normal(0, 0.4 * window.side / (times[-1] - times[0]), 2) * moving
     staged = []
     for frame, picture in zip(frames, pictures, strict=True):

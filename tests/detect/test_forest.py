@@ -114,10 +114,18 @@ def test_near_patches_are_one_blob_and_far_ones_two():
     scores = np.zeros((10, 20), np.uint8)
     scores[2:4, 1:3], scores[5, 2], scores[9, 19], scores[0, 10] = 100, 90, 255, 49
     scores[3, 1] = 200
-    assert find_blobs(scores, 50).tolist() == [[1, 2, 3, 6, 1, 3, 200], [19, 9, 20, 10, 19, 9, 255]]
+    assert find_blobs(scores, 50, 0.0).tolist() == [[19, 9, 20, 10, 19, 9, 255], [1, 2, 3, 6, 1, 3, 200]]
+
+
+def test_two_peaks_in_one_doubtful_field_are_two_blobs_and_the_field_is_none():
+    y, x = np.mgrid[:12, :30]
+    scores = np.maximum(*(90 - np.hypot(x - at, y - 5) for at in (5, 22))).astype(np.uint8)
+    scores[4:7, 4:7], scores[4:7, 21:24] = 240, 190
+    assert find_blobs(scores, 45, 0.55)[:, :4].tolist() == [[4, 4, 7, 7], [21, 4, 24, 7]]
+    assert len(find_blobs(scores, 45, 0.0)) == 1
 
 
 def test_the_most_blobs_a_picture_can_hold_are_all_found():
     scores = np.zeros((31, 31), np.uint8)
     scores[::3, ::3] = 255
-    assert len(find_blobs(scores, 50)) == 11 * 11
+    assert len(find_blobs(scores, 50, 0.0)) == 11 * 11

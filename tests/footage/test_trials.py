@@ -8,8 +8,8 @@ import pytest
 from edge import FlamewatchError
 from edge.frame import Frame
 from edge.learn.corpus import read_clips
-from edge.learn.evaluation.distortions import DISTORTIONS
-from edge.learn.evaluation.playback import forward_and_back, mosaic
+from edge.learn.evaluation.trials import DISTORTIONS
+from edge.learn.playback import forward_and_back, mosaic
 from edge.learn.evaluation.props import Beacon, CarriedPicture, ChoppedLamp
 from edge.learn.evaluation.stress import Stress
 from edge.learn.evaluation.trials import Staged, plan

@@ -1,4 +1,5 @@
 import json
+import math
 from collections import defaultdict
 
 import pytest
@@ -27,13 +28,22 @@ def test_an_index_saved_on_windows_reads_the_same(tmp_path):
     assert clip.burning(1.5) and not clip.burning(2.5)
 
 
+def test_an_optional_key_that_says_no_means_no(tmp_path):
+    (tmp_path / "clips.jsonl").write_text(json.dumps(ROW | {"playback": None, "cuts": "false", "note": "x"}))
+    (clip,) = read_clips(tmp_path)
+    assert clip.real_time and not clip.cuts
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"label": "Fire"}, "'Fire'"),
-        ({"camera": "ptz"}, "'ptz'"),
-        ({"fold": 4}, "range"),
-        ({"fire_box": [1]}, ""),
+        ({"label": "Fire"}, "label: .*'fire' or 'none'"),
+        ({"camera": "ptz"}, "camera: .*'fixed' or 'moving'"),
+        *(({"fold": fold}, "fold") for fold in (4, -1, True)),
+        *(({"fire_box": box}, "fire_box") for box in ([1], [0, 0, 64, 48], [0.6, 0, 0.4, 1])),
+        *(({"fire_intervals_s": times}, "fire_intervals_s") for times in ([], [[2, 1]], [[0, math.nan]])),
+        ({"label": "none"}, "fire_intervals_s"),
+        ({"unsure_intervals": [[0, 1]]}, "did you mean 'unsure_intervals_s'"),
     ],
 )
 def test_a_wrong_row_is_named(tmp_path, change, cause):

@@ -9,6 +9,7 @@ import pytest
 from edge import Detector
 from edge.capture.video import read_video
 from edge.choices import Backbone, Method
+from edge.detect.changes import describe_changes
 from edge.detect.networks import APPEARANCE_FILE, MOTION_FILE, Network
 from edge.learn.examples import Examples
 
@@ -61,7 +62,7 @@ def test_a_network_learns_and_runs_without_torch(name, tmp_path):
     if name == MOTION_FILE:
         pictures = random.integers(40, 200, (64, 8, 10, 10), np.uint8).repeat(6, 2).repeat(6, 3)
         pictures[~flame] = pictures[~flame, :1]
-        views = pictures[:, :, 6:54, 6:54]
+        views = [describe_changes(tube) for tube in pictures[:, :, 6:54, 6:54]]
     else:
         pictures = random.integers(0, 90, (64, 10, 10, 3), np.uint8).repeat(8, 1).repeat(8, 2)
         pictures += np.where(flame[:, None, None, None], (160, 60, 0), (0, 30, 120)).astype(np.uint8)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from edge.learn.corpus import TEST_FOLD, Clip
-from edge.learn.evaluation.distortions import DISTORTIONS
+from edge.learn.evaluation.trials import DISTORTIONS
 from edge.learn.evaluation.measures import Share, measure
 from edge.learn.evaluation.runner import Result, StillResult
 from edge.learn.evaluation.stress import Stress

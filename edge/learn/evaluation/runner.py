@@ -17,7 +17,7 @@ from rich.progress import track
 from edge.capture.still import read_still
 from edge.choices import Method, Sensitivity
 from edge.detect.detector import Detector
-from edge.detect.fusion import VERIFIERS
+from edge.detect.looks import VERIFIERS
 from edge.detect.store import SHIPPED
 from edge.errors import FlamewatchError
 from edge.incident import Incidents

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle, islice, takewhile
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture, resize
 from edge.learn.composite import Cutout, cut_flame
 from edge.learn.corpus import Clip
-from edge.learn.evaluation.distortions import DISTORTIONS, Distortion, compressed
+from edge.learn import distortions
+from edge.learn.distortions import Distortion, compressed
 from edge.learn.evaluation.measures import Score
-from edge.learn.evaluation.playback import forward_and_back, mosaic
+from edge.learn.playback import forward_and_back, mosaic
 from edge.learn.evaluation.props import Beacon, CarriedPicture, ChoppedLamp, PastedFlame, Prop
 from edge.learn.evaluation.stress import Stress
 from edge.learn.labels import FlameLabeller, pixel_slices
@@ -31,6 +33,16 @@ SMALL_WIDTHS = (0.01, 0.003)
 CAMERA_1080P = {"b": "4M"}
 _BRIGHTEST_BACKDROP = 150
 _PATCH_PIXELS = 16  # a detector's box is whole patches, so it reaches this far past a tiny flame
+DISTORTIONS: dict[Stress, Distortion] = {
+    Stress.FIVE_FPS: distortions.five_fps,
+    Stress.HALF_SIZE: distortions.half_size,
+    Stress.COMPRESSION: distortions.compressed,
+    Stress.NOISE: distortions.noisy,
+    Stress.BRIGHTER: partial(distortions.exposed, stops=1),
+    Stress.DARKER: partial(distortions.exposed, stops=-1),
+    Stress.SHAKE: distortions.shaken,
+    Stress.MONOCHROME: distortions.monochrome,
+}
 
 
 @dataclass(frozen=True, slots=True)

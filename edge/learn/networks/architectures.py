@@ -1,4 +1,4 @@
-"""The networks. Each takes levels 0 to 255 and gives log-odds, so its ONNX file needs no other knowledge."""
+"""The networks. Each gives log-odds."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from edge.choices import Backbone
+from edge.detect.changes import PLANES, RUNS
 
 _PRETRAINED = {
     Backbone.MOBILENET: "mobilenetv4_conv_small.e2400_r224_in1k",
@@ -16,7 +17,7 @@ _PRETRAINED = {
 
 
 class ColourNetwork(nn.Module):  # type: ignore[misc]
-    """An ImageNet backbone that scores each place of a picture; the whole gets nearly the highest."""
+    """An ImageNet backbone that scores each place of an RGB picture; the whole gets nearly the highest."""
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
@@ -48,16 +49,13 @@ class MotionNetwork(nn.Module):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.run = nn.Sequential(_convolution(4, 16, 2), _convolution(16, 32, 2), _convolution(32, 32))
+        self.run = nn.Sequential(_convolution(PLANES, 16, 2), _convolution(16, 32, 2), _convolution(32, 32))
         self.across = nn.Sequential(_convolution(64, 64, 2), _convolution(64, 64), _convolution(64, 96, 2))
         self.head = nn.Linear(96, 1)
 
     def forward(self, planes: Any) -> Any:
-        change = planes[:, 1:] - planes[:, :-1]
-        change = change / (change.abs() + 16) * 4  # a faint flicker counts nearly as much as a strong one
-        shapes = (planes - planes.mean((1, 2, 3), keepdim=True)) / 48
-        runs = torch.cat([torch.cat([change[:, i : i + 3], shapes[:, i + 2 : i + 3]], 1) for i in (0, 2, 4)])
-        first, second, third = self.run(runs.contiguous(memory_format=torch.channels_last)).chunk(3)
+        runs = planes.flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        first, second, third = self.run(runs).unflatten(0, (-1, RUNS)).unbind(1)
         shared = torch.cat(
             [(first + second + third) / 3, torch.minimum(torch.minimum(first, second), third)], 1
         )

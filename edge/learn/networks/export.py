@@ -10,7 +10,7 @@ import torch
 from edge.detect.store import FORMAT
 
 
-def to_onnx(network: Any, shape: tuple[int, int, int], *, any_size: bool = False) -> Any:
+def to_onnx(network: Any, shape: tuple[int, ...], *, any_size: bool = False) -> Any:
     exported, example = io.BytesIO(), (torch.zeros(1, *shape),)
     axes = {"planes": {2: "height", 3: "width"}} if any_size else None
     # The newer exporter writes the trainer's file paths into the model.

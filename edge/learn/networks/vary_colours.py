@@ -1,5 +1,4 @@
-"""Random changes that must not alter the answer. Fire and quiet footage differ in blur, noise and exposure by
-accident of their sources, and a network would learn that instead if it could."""
+"""Random changes to the appearance network's examples, none of which alters the answer."""
 
 from typing import Any
 
@@ -45,7 +44,7 @@ def _degrade(planes: Any) -> Any:
     return planes.clamp_(0, 255)
 
 
-def vary_colours(pictures: Any, flame: Any, side: int) -> tuple[Any, Any]:
+def vary_colours(pictures: Any, side: int) -> Any:
     count = len(pictures)
     planes = _sample(pictures.permute(0, 3, 1, 2).float(), _views(count, (0.6, 1.0), 0.18), side)
     # Overexposure first, so that orange flames also come out yellow and white, as cheap cameras show them.
@@ -54,23 +53,4 @@ def vary_colours(pictures: Any, flame: Any, side: int) -> tuple[Any, Any]:
     grey = (planes * _LUMA).sum(1, keepdim=True)
     saturation = (0.45 + 0.85 * torch.rand(count, 1, 1, 1)) * (1 - _chance(count, 0.12))
     haze = _chance(count, 0.25) * 0.35 * torch.rand(count, 1, 1, 1)
-    return _degrade((grey + (planes - grey) * saturation) * (1 - haze) + 170 * haze), flame
-
-
-def vary_lumas(tubes: Any, flame: Any, side: int) -> tuple[Any, Any]:
-    """Also freezes some flames into pictures, carried about and lit unevenly, which are then not flame."""
-    count, frames = tubes.shape[:2]
-    frozen = (torch.rand(count) < 0.18) & (flame > 0)
-    tubes = torch.where(frozen.view(-1, 1, 1, 1), tubes[:, -1:], tubes).float()
-    padded = torch.rand(count) < 0.06  # a slow camera, each frame sent twice
-    views = _views(count, (0.65, 1.0), 0.15)[:, None].repeat(1, frames, 1, 1)
-    age = torch.linspace(-1, 0, frames).view(1, -1, 1)
-    restless = (0.15 + 0.35 * frozen).view(-1, 1, 1)
-    shake, drift = (torch.rand(2, count, 1, 1) < restless) * torch.rand(2, count, 1, 1) ** 1.5
-    views[..., 2] += 0.12 * shake * _spread(count, frames, 2) + 0.5 * drift * age * _spread(count, 1, 2)
-    views[..., :2] *= (1 + 0.2 * drift * age * _spread(count, 1, 1))[..., None]
-    planes = _sample(tubes.flatten(0, 1)[:, None], views.flatten(0, 1), side).view(count, frames, side, side)
-    flicker = (torch.rand(count) < 0.13 + 0.1 * frozen).view(-1, 1, 1, 1) * 0.55 * torch.rand(count, 1, 1, 1)
-    planes *= 2 ** (0.6 * _spread(count, 1, 1, 1) + flicker * _spread(count, frames, 1, 1))
-    planes[padded, 1::2] = planes[padded, ::2]
-    return _degrade(planes.clamp_(0, 235)), flame * ~frozen
+    return _degrade((grey + (planes - grey) * saturation) * (1 - haze) + 170 * haze)

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from itertools import chain
 from typing import TypeAlias
 
@@ -14,14 +13,11 @@ import numpy as np
 
 from edge.capture.decode import to_frame
 from edge.frame import Frame, Picture
-from edge.learn.evaluation.playback import scaled
-from edge.learn.evaluation.stress import Stress
+from edge.learn.playback import scaled
 
 Distortion: TypeAlias = Callable[[Iterable[Frame]], Iterator[Frame]]
 
 HEAVY_COMPRESSION = {"crf": "36"}
-NOISE_LEVELS = (6, 3, 3)  # standard deviations of Y, U and V
-SHAKE_PIXELS = 2
 _GAMMA = 2.2
 
 
@@ -61,13 +57,14 @@ def to_av(frame: Frame) -> av.VideoFrame:
     return av.VideoFrame.from_numpy_buffer(packed.reshape(-1, frame.width), "yuv420p")
 
 
-def noisy(frames: Iterable[Frame]) -> Iterator[Frame]:
-    random = np.random.default_rng(0)
-    banks: dict[tuple[int, int], np.typing.NDArray[np.int8]] = {}
+def noisy(frames: Iterable[Frame], levels: float = 6, seed: int = 0) -> Iterator[Frame]:
+    """`levels` is the standard deviation in Y. U and V get half of it."""
+    random = np.random.default_rng(seed)
+    banks: dict[tuple[float, int], np.typing.NDArray[np.int8]] = {}
 
     def add_noise(index: int, plane: Picture) -> Picture:
         # A random window on one long draw costs far less than a fresh draw for each frame.
-        key = NOISE_LEVELS[index], plane.size
+        key = levels / (2 if index else 1), plane.size
         if key not in banks:
             banks[key] = np.round(random.normal(0, key[0], 4 * plane.size)).astype(np.int8)
         noise = banks[key][random.integers(3 * plane.size) :][: plane.size]
@@ -83,10 +80,20 @@ def exposed(frames: Iterable[Frame], stops: float) -> Iterator[Frame]:
         yield Frame.from_bgr(np.asarray(cv2.convertScaleAbs(frame.bgr(), alpha=gain), np.uint8), frame.t)
 
 
-def shaken(frames: Iterable[Frame]) -> Iterator[Frame]:
-    random = np.random.default_rng(0)
+def amplified(frames: Iterable[Frame], gain: float) -> Iterator[Frame]:
+    """A camera's digital gain, which scales the finished signal."""
+
+    def amplify(index: int, plane: Picture) -> Picture:
+        zero = 128 if index else 16
+        return np.asarray(cv2.addWeighted(plane, gain, plane, 0, zero * (1 - gain)), np.uint8)
+
+    return (_each_plane(frame, amplify) for frame in frames)
+
+
+def shaken(frames: Iterable[Frame], pixels: float = 2, seed: int = 0) -> Iterator[Frame]:
+    random = np.random.default_rng(seed)
     for frame in frames:
-        yield _shifted(frame, *random.uniform(-SHAKE_PIXELS, SHAKE_PIXELS, 2))
+        yield _shifted(frame, *random.uniform(-pixels, pixels, 2))
 
 
 def _shifted(frame: Frame, x: float, y: float) -> Frame:
@@ -108,15 +115,3 @@ def monochrome(frames: Iterable[Frame]) -> Iterator[Frame]:
 def _each_plane(frame: Frame, change: Callable[[int, Picture], Picture]) -> Frame:
     y, u, v = (change(index, plane) for index, plane in enumerate(frame.planes))
     return replace(frame, planes=(y, u, v))
-
-
-DISTORTIONS: dict[Stress, Distortion] = {
-    Stress.FIVE_FPS: five_fps,
-    Stress.HALF_SIZE: half_size,
-    Stress.COMPRESSION: compressed,
-    Stress.NOISE: noisy,
-    Stress.BRIGHTER: partial(exposed, stops=1),
-    Stress.DARKER: partial(exposed, stops=-1),
-    Stress.SHAKE: shaken,
-    Stress.MONOCHROME: monochrome,
-}

@@ -1,0 +1,82 @@
+"""Specks that keep flickering in calm surroundings: flames of a few pixels, which a patch's means lose."""
+
+import numpy as np
+from numpy import uint8, uint16, uint64
+
+from edge.detect.sums import PATCH
+from edge.frame import Frame, Picture
+from edge.jit import inline, kernel
+
+_CHANGE = 10  # levels of luma from one search to the next; above sensor noise
+_MEMORY = 10  # searches
+_RESTLESS = 125  # of 255: the share of them in which a speck changes
+_RING = 2  # patches away: sixteen of them
+_CALM = 4  # the whole ring may be this many times as restless as the speck
+_DIMMEST, _BRIGHTER, _REDDER = 150, 30, 3  # levels: of red, over the ring, and of V over grey
+
+
+class Specks:
+    def __init__(self) -> None:
+        self._last: tuple[Picture, Picture] | None = None
+
+    def mark(self, frame: Frame, scores: Picture, score: int) -> None:
+        """Raise each speck's patch to at least `score`."""
+        luma, red = frame.planes[0].view(), frame.planes[2].view()
+        luma.flags.writeable = red.flags.writeable = False  # so that one compiled version serves all
+        before, unrest = self._last or (luma, np.zeros_like(scores))
+        _follow(luma, before, unrest)
+        _mark(unrest, luma, red, scores, score)
+        self._last = luma, unrest
+
+
+@kernel
+def _follow(now: Picture, before: Picture, unrest: Picture) -> None:
+    changed = np.empty(unrest.shape[1] * PATCH, uint8)
+    patches = changed.view(uint64)
+    for row in range(len(unrest)):
+        for x in range(len(changed)):
+            most = uint8(0)
+            for line in range(PATCH):
+                a, b = now[uint64(row * PATCH + line), uint64(x)], before[uint64(row * PATCH + line), uint64(x)]
+                most = max(most, uint8(max(a, b) - min(a, b)))
+            changed[x] = most > _CHANGE
+        for column in range(len(patches)):
+            total = uint16(unrest[row, column] * (_MEMORY - 1) + 255 * (patches[column] != 0))
+            unrest[row, column] = total // uint16(_MEMORY)
+
+
+@kernel
+def _mark(unrest: Picture, luma: Picture, red: Picture, scores: Picture, score: int) -> None:
+    for row in range(_RING, unrest.shape[0] - _RING):
+        for column in range(_RING, unrest.shape[1] - _RING):
+            own = unrest[row, column]
+            if (
+                own >= _RESTLESS
+                and scores[row, column] < score
+                and 8 * _RING * _ring_mean(unrest, row, column, 1) <= _CALM * own
+                and _glows(luma, red, row, column)
+            ):
+                scores[row, column] = score
+
+
+@inline
+def _ring_mean(plane: Picture, row: int, column: int, patch: int) -> float:
+    """Of one sample from the middle of each patch of the ring."""
+    y, x, far, total = row * patch + patch // 2, column * patch + patch // 2, _RING * patch, 0.0
+    for along in range(-far, far, patch):
+        total += plane[y - far, x + along] + plane[y + along, x + far]
+        total += plane[y + far, x - along] + plane[y - along, x - far]
+    return total / (8 * _RING)
+
+
+@inline
+def _glows(luma: Picture, red: Picture, row: int, column: int) -> bool:
+    """Whether one pixel is bright and warm in itself, and stands out from the ring."""
+    dark, cool = _ring_mean(luma, row, column, PATCH), _ring_mean(red, row, column, PATCH // 2)
+    for y in range(row * PATCH, (row + 1) * PATCH):
+        for x in range(column * PATCH, (column + 1) * PATCH):
+            light, warmth = float(luma[y, x]), float(red[y // 2, x // 2])
+            stands_out = light - dark + 2 * max(warmth - cool, 0) > _BRIGHTER
+            if stands_out and warmth > 128 + _REDDER and light + 1.4 * (warmth - 128) > _DIMMEST:
+                return True
+    return False
