@@ -29,7 +29,7 @@ ALARM = {Sensitivity.LOW: 2.8, Sensitivity.NORMAL: 1.8, Sensitivity.HIGH: 0.9}
 _SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 2.0, 2.7
 _SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
 _RELEASE_BELOW = 3.3  # a fire stays one until its evidence falls this far under the line
-_WORTH_ASKING = {"appearance": -math.inf, "motion": -2.5, "scrutiny": -0.5}  # the log-odds so far
+_WORTH_ASKING = {"appearance": -math.inf, "motion": -2.5, "scrutiny": 0.0}  # the log-odds so far
 _FOR_RHYTHM = (0.45, 0.85), (0, 5)  # from a flame's most to a beacon's least: the log-odds that it costs
 _ROOTED = 0.2  # less travel than this is staying in one place
 _LONGEST_STEP_S = 0.4  # one look never counts for longer, however late it comes
@@ -47,6 +47,7 @@ class _Case:
 
     due: float
     looked: float = -math.inf
+    log_odds: float = 0.0  # of the last look
     evidence: float = DOUBT
     answers: dict[str, tuple[float, float]] = field(default_factory=dict)  # each verifier's last: when, what
     verdict: Verdict | None = None
@@ -109,7 +110,7 @@ class Fusion:
             if not (promising or burning):
                 break
             asked, answer = case.answers.get(verifier, (-math.inf, 0.0))
-            if verifier != "scrutiny" or recent[-1].t - asked >= _stands(answer, burning and promising):
+            if verifier != "scrutiny" or recent[-1].t - asked >= _stands(case, promising):
                 answer = self._looker.ask(verifier, track, recent, self._proposer.monochrome)
                 case.answers[verifier] = recent[-1].t, answer
             look = look._replace(**{verifier: answer})
@@ -140,7 +141,8 @@ class Fusion:
             below = (_SPECK_SUSPECT_BELOW if speck else _SUSPECT_BELOW) + 0.5 * bool(case.verdict)
             case.verdict = Verdict.SUSPECT if margin > -below else None
         case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
-        case.looked, case.due = now, now + _pause(case, log_odds)
+        case.looked, case.log_odds = now, log_odds
+        case.due = now + _pause(case)
         track.standing, track.held = probability(margin), case.verdict is not None
 
 
@@ -152,16 +154,18 @@ def _most_for_motion(look: Look) -> float:
     return 1.5 * look.motion + 2.2 + 2 * max(0, 1 - look.travel / _ROOTED)
 
 
-def _stands(scrutiny: float, plain_fire: bool) -> float:
+def _stands(case: _Case, promising: bool) -> float:
     """For how many seconds the costly second opinion is not asked again."""
-    return 3.0 if plain_fire else 0.5 if scrutiny > -1 else 1.1
+    if case.verdict is Verdict.FIRE:
+        return 6.0 if promising else 0.9
+    return 0.3 if case.evidence > 0.5 else 1.1
 
 
-def _pause(case: _Case, log_odds: float) -> float:
+def _pause(case: _Case) -> float:
     """Looks cost heat, so they go where the verdict is open."""
     if case.verdict is Verdict.FIRE:
-        return 0.7 if log_odds > 0 else 0.3
-    return float(np.interp(max(log_odds, case.evidence - 1), [-5, -1], [1.15, 0.1]))
+        return 0.9 if case.log_odds > 0 else 0.3
+    return float(np.interp(max(case.log_odds, case.evidence - 1), [-4, 0], [1.35, 0.1]))
 
 
 def _reasons(mean: Look, seconds: float) -> tuple[str, ...]:

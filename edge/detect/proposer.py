@@ -94,5 +94,6 @@ class Proposer(PatchForest):
         if frame.t - self._scored < SEARCH_S - 0.5 / ANALYSIS_HZ:
             return None
         scores = self._scores(frame, features, chain)
-        self._specks.mark(frame, scores, LOOSE)
+        if not self.monochrome:  # under infrared lamps, every insect and raindrop is a speck
+            self._specks.mark(frame, scores, LOOSE)
         return self._sightings(frame, scores)

@@ -7,12 +7,13 @@ from edge.detect.sums import PATCH
 from edge.frame import Frame, Picture
 from edge.jit import inline, kernel
 
-_CHANGE = 10  # levels of luma from one search to the next; above sensor noise
+_CHANGE = 8  # levels of luma from one search to the next; above sensor noise
 _MEMORY = 10  # searches
-_RESTLESS = 125  # of 255: the share of them in which a speck changes
+_RESTLESS = 115  # of 255: the share of them in which a speck changes
 _RING = 2  # patches away: sixteen of them
 _CALM = 4  # the whole ring may be this many times as restless as the speck
-_DIMMEST, _BRIGHTER, _REDDER = 150, 30, 3  # levels: of red, over the ring, and of V over grey
+_DIMMEST, _BRIGHTER = 150, 30  # levels of red in a speck's best pixel: in itself, and over the ring
+_BLUEST = 127  # of V
 
 
 class Specks:
@@ -71,12 +72,12 @@ def _ring_mean(plane: Picture, row: int, column: int, patch: int) -> float:
 
 @inline
 def _glows(luma: Picture, red: Picture, row: int, column: int) -> bool:
-    """Whether one pixel is bright and warm in itself, and stands out from the ring."""
+    """Whether one pixel is bright and not bluish, and stands out from the ring."""
     dark, cool = _ring_mean(luma, row, column, PATCH), _ring_mean(red, row, column, PATCH // 2)
     for y in range(row * PATCH, (row + 1) * PATCH):
         for x in range(column * PATCH, (column + 1) * PATCH):
             light, warmth = float(luma[y, x]), float(red[y // 2, x // 2])
             stands_out = light - dark + 2 * max(warmth - cool, 0) > _BRIGHTER
-            if stands_out and warmth > 128 + _REDDER and light + 1.4 * (warmth - 128) > _DIMMEST:
+            if stands_out and warmth >= _BLUEST and light + 1.4 * (warmth - 128) > _DIMMEST:
                 return True
     return False
