@@ -43,7 +43,7 @@ def fit_network(examples: Examples, path: Path, backbone: Backbone, effort: floa
         network = MotionNetwork().to(memory_format=torch.channels_last)
         # From scratch, Muon learns in a third of the steps that AdamW takes.
         optimiser = Muon(network.parameters(), 6e-3, weight_decay=0.05, nesterov=True)
-        plan = _Plan(network, optimiser, partial(_changes, examples), 4000, 64)
+        plan = _Plan(network, optimiser, partial(_changes, examples), 5000, 64)
     else:
         network = ColourNetwork(backbone).to(memory_format=torch.channels_last)
         optimiser = torch.optim.AdamW(network.parameters(), 6e-4, weight_decay=0.05, fused=True)
