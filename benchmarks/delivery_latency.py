@@ -32,7 +32,8 @@ from hw_sim.flame import FluidFlame
 from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
 from hw_sim.site import to_toml
-from tests.notify.rig import Subscriber, until
+from tests.notify.rig import Subscriber
+from tests.service.waiting import until
 
 KEY = "0123456789ABCDEF"
 
@@ -54,9 +55,7 @@ def measure(alarms: int, width: int, folder: Path, stack: ExitStack) -> dict[str
     room = stack.enter_context(
         Receiver(lambda m: webhook.append(m.arrived) if "wide" in m.pictures else None)
     )
-    broker = Mosquitto(folder)
-    broker.start()
-    stack.callback(broker.stop)
+    broker = stack.enter_context(Mosquitto(folder))
     subscriber = Subscriber(broker)
     stack.callback(subscriber.stop)
     subscriber.client.message_callback_add(

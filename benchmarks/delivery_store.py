@@ -16,7 +16,8 @@ from edge.store.database import FILE_NAME, Database
 from edge.store.export import WRITERS
 from edge.store.history import History, Query
 from hw_sim.receiver import Receiver
-from tests.notify.rig import Rig, hook, until
+from tests.notify.rig import Rig, hook
+from tests.service.waiting import until
 
 FACTS = {"box": [0.4, 0.4, 0.5, 0.6], "confidence": 0.97, "reasons": ["flame colours", "flickers"]}
 

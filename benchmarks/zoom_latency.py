@@ -1,6 +1,6 @@
 """`flamewatch run` against the simulated site, in real time: the zoom picture's delay, and a broken head.
 
-python benchmarks/zoom_latency.py [PROTOCOL...] 2>unit.log
+python -m benchmarks.zoom_latency [PROTOCOL...] 2>unit.log
 """
 
 import contextlib
@@ -16,6 +16,7 @@ from hw_sim.receiver import Message
 from hw_sim.site import Site
 from hw_sim.unit import SimUnit
 from hw_sim.wiring import PROTOCOLS
+from tests.service.waiting import until
 
 FAULTS = ("none", "unplugged", "silent", "garbage", "jammed")
 BEARINGS = (-32, 16, -16, 32, 24)
@@ -29,26 +30,19 @@ def running(protocol: str) -> Iterator[Site]:
         command = [sys.executable, "-m", "edge", "run", "--config", str(site.config)]
         with subprocess.Popen(command) as service:
             try:
-                until(lambda: 0 < unit.head.rests_at < time.monotonic() - 3)  # its test move is over
+                until(
+                    lambda: 0 < unit.head.rests_at < time.monotonic() - 3, PATIENCE
+                )  # its test move is over
                 yield site
             finally:
                 service.terminate()
-
-
-def until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        time.sleep(0.02)
 
 
 def first(site: Site, since: float, kind: str, wanted: Callable[[Message], bool]) -> Message:
     def found() -> list[Message]:
         return [m for m in site.room.messages if m.arrived > since and m.type == kind and wanted(m)]
 
-    until(lambda: bool(found()))
-    return found()[0]
+    return until(found, PATIENCE)[0]
 
 
 def about_head(message: Message) -> bool:

@@ -36,6 +36,8 @@ class SimFeed:
         self.lost = self.frozen = False
         self._camera, self._clock, self._rate = camera, clock, rate
         self._last: Arrival | None = None
+        width, height = camera.view(0).size
+        self.aspect = width / height
 
     @property
     def newest(self) -> Arrival | None:

@@ -5,20 +5,20 @@ import threading
 import time
 from pathlib import Path
 
+_RISE = 30.0  # °C for a core that is always busy
+_LAG_S = 90.0
+
 
 class Board:
-    def __init__(self, sensor: Path, ambient: float = 25.0, rise: float = 30.0, lag: float = 90.0) -> None:
-        """A core that is always busy warms it by `rise` °C, most of the way within `lag` seconds."""
+    def __init__(self, sensor: Path, ambient: float = 25.0) -> None:
         self.sensor = sensor
         self.ambient = ambient
         self.temperature = ambient + 10
-        self._rise = rise
-        self._lag = lag
         self.step(0.0, 0.0)
 
     def step(self, busy_cores: float, seconds: float) -> None:
-        settles_at = self.ambient + 10 + self._rise * busy_cores
-        self.temperature += (settles_at - self.temperature) * (1 - math.exp(-seconds / self._lag))
+        settles_at = self.ambient + 10 + _RISE * busy_cores
+        self.temperature += (settles_at - self.temperature) * (1 - math.exp(-seconds / _LAG_S))
         partial = self.sensor.with_suffix(".partial")
         partial.write_text(f"{round(self.temperature * 1000)}\n", encoding="ascii")
         partial.replace(self.sensor)

@@ -15,12 +15,14 @@ from paho.mqtt.client import Client, MQTTMessage
 
 from edge.errors import FlamewatchError
 from edge.events import Action, Event, EventType
+from edge.frame import Frame
 from edge.notify.broker import KEEPALIVE, host_and_port, make_client
 from edge.notify.channel import envelope
 from edge.notify.commands import parse_command
 from edge.notify.mqtt import unit_topic
 from edge.notify.settings import BrokerSettings
 from edge.notify.situation import Situation
+from edge.store.pictures import WIDE_WIDTH, jpeg
 from hw_sim.props import Flame, Prop
 from hw_sim.unit import SimUnit
 
@@ -36,15 +38,12 @@ FIRE = {
 
 def fire_pictures() -> dict[str, bytes]:
     """The simulated yard alight, wide and close."""
-    from edge.frame import Frame
-    from edge.store.pictures import jpeg
-
     pictures, flame = {}, Flame()
     for name, width in (("wide", 6), ("zoom", 28)):
         unit = SimUnit()
         fire = unit.world.add(Prop(flame, 12 if name == "wide" else 0, -14, width))
         box = unit.wide.box_of(fire) if name == "wide" else None
-        pictures[name] = jpeg(Frame.from_bgr(unit.wide.render(3.0), 0), 1280, box)
+        pictures[name] = jpeg(Frame.from_bgr(unit.wide.render(3.0), 0), WIDE_WIDTH, box)
     return pictures
 
 

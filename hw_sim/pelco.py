@@ -6,7 +6,6 @@ from hw_sim.head import LONGEST_ZOOM, SimHead, magnification, travel_for
 class PelcoReceiver:
     def __init__(self, head: SimHead, protocol: str = "pelco-d", address: int = 1) -> None:
         self.absolute_moves = True
-        self.acknowledges = True
         self._head, self._address, self._is_p = head, address, protocol == "pelco-p"
         self._window = b""
 
@@ -27,8 +26,6 @@ class PelcoReceiver:
         return bytes([0xFF, self._address, a, b, c, d, (self._address + a + b + c + d) & 0xFF])
 
     def _acknowledgement(self) -> bytes:
-        if not self.acknowledges:
-            return b""
         return b"\xa2" if self._is_p else bytes([0xFF, self._address, 0, self._window[-1]])
 
     def _obey(self, command: int, high: int, low: int, t: float) -> bytes:

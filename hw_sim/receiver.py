@@ -27,10 +27,10 @@ class Message:
 
 
 class Receiver:
-    def __init__(self, on_message: Callable[[Message], None] | None = None, port: int = 0) -> None:
+    def __init__(self, on_message: Callable[[Message], None] | None = None) -> None:
         self._key = secrets.token_bytes(24)
         self.secret = "whsec_" + base64.b64encode(self._key).decode()
-        self.port = port
+        self.port = 0
         self.fault: Fault | Callable[[Message], Fault] = None
         self.messages: list[Message] = []  # the first copy of each event
         self.repeats: list[Message] = []

@@ -35,6 +35,7 @@ class Channel(ABC):
     """Driven by one thread. Building one touches no device and no network."""
 
     heartbeat: float = 0  # seconds between heartbeats, or 0 for none
+    carries_alarms = True
     shows_state = False  # whether each change of state calls for a heartbeat at once
     repeat: float = 0  # seconds between repeats of an unacknowledged alarm, or 0 for none
     proof = "the receiver accepted it"  # what a successful test has shown

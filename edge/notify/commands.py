@@ -14,7 +14,7 @@ class _Request(Section):
     model_config = ConfigDict(strict=True)
 
     action: Action
-    incident: int
+    incident: int = Field(ge=0, lt=2**63)  # as large as the store can look up
     incident_id: str | None = None
     by: str = Field("", max_length=100)
     false_alarm: bool = False

@@ -96,5 +96,8 @@ class Mqtt(Channel):
         except FlamewatchError as error:
             log.warning("Ignoring an MQTT command: %s", error)
             reply |= {"accepted": False, "error": str(error)}
+        except Exception:  # it would end paho's thread, and the next alarm would wait for a timeout
+            log.exception("Cannot obey an MQTT command")
+            reply |= {"accepted": False, "error": "the unit failed; see its log"}
         if broker := self._broker:
             broker.tell(f"{self._topic}/reply", json.dumps(reply))

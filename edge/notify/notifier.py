@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 from edge.errors import FlamewatchError
 from edge.events import Action, Command, Event, EventType, ReportTrouble
 from edge.frame import Frame
-from edge.notify import trial
-from edge.notify.control import ControlServer
+from edge.notify import control, trial
 from edge.notify.courier import Courier, finish
 from edge.notify.kinds import build_channel
 from edge.notify.settings import ChannelSettings, by_name
@@ -22,11 +21,12 @@ from edge.notify.wording import summary
 from edge.region import Box
 from edge.store.clips import Clips
 from edge.store.evidence import folder_of
+from edge.store.files import lock_folder
 from edge.store.history import History
 from edge.store.incident import Incident
 from edge.store.keeper import Keeper
 from edge.store.ledger import Unfinished
-from edge.store.pictures import WIDE_WIDTH, ZOOM_WIDTH, Pictures, Source, jpeg
+from edge.store.pictures import WIDE_WIDTH, Pictures, Source, jpeg
 from edge.store.settings import EvidenceSettings
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ class Notifier:
         self._health = health
         self._lock = threading.Lock()  # keeps one order of events for the store and all channels
         self._situation = Situation()
-        self._control = ControlServer(state_dir, self, report_trouble)
+        # Two units on one folder would send each other's events.
+        self._folder_lock = lock_folder(state_dir, "unit")
+        self._control = control.server(state_dir, self, report_trouble)
         self._keeper = Keeper(state_dir, evidence, report_trouble, self._unfinished, self._open_folders)
         self._clips = Clips(evidence, self._keeper.save_clip, report_trouble)
 
@@ -67,6 +69,10 @@ class Notifier:
         self._settings = by_name(channels)
         self._couriers = {name: self._courier(name, settings) for name, settings in self._settings.items()}
         self._hand_on(left.waiting, self._couriers)
+        for event in left.standing:
+            # Troubles are kept by unit, so one raised under an old name could never be cleared under the new.
+            if event.type is EventType.TROUBLE_RAISED and event.unit != name:
+                self.publish(Event.new(EventType.TROUBLE_CLEARED, event.unit, data=event.data))
 
     def start(self) -> None:
         for courier in self._couriers.values():
@@ -76,14 +82,12 @@ class Notifier:
         self._control.start()
         self._report_having_no_channel()
 
-    def publish(self, event: Event, wide: Frame | None = None, zoom: Frame | None = None) -> None:
+    def publish(self, event: Event, wide: Frame | None = None) -> None:
         """Waits for no disk, network or encoder. The event's box is drawn on the wide picture."""
         data = _plain(event.data)
         sources: dict[str, Source] = dict(event.pictures)
         if wide:
             sources["wide"] = partial(jpeg, wide, WIDE_WIDTH, Box(*data["box"]) if data.get("box") else None)
-        if zoom:
-            sources["zoom"] = partial(jpeg, zoom, ZOOM_WIDTH)
         with self._lock:
             event = self._situation.take(replace(event, data=data, pictures=Pictures(sources)))
             self._send(event)
@@ -170,7 +174,7 @@ class Notifier:
         finish(list(self._couriers.values()), timeout)
         self._clips.stop(timeout)
         self._keeper.stop(timeout)
-        self._control.release()
+        self._folder_lock.close()
 
     def _send(self, event: Event) -> None:
         takers = [each for each in self._couriers.values() if each.channel.wants(event)]
@@ -214,8 +218,9 @@ class Notifier:
                 courier.notice(alarm)
 
     def _report_having_no_channel(self) -> None:
-        message = "No channel is set up, so an alarm would reach nobody. Add a [[notify]] table"
-        self._report("notify.none", None if self._couriers else message)
+        message = "No channel carries alarms, so one would reach nobody. Add a [[notify]] table"
+        heard = any(courier.channel.carries_alarms for courier in self._couriers.values())
+        self._report("notify.none", None if heard else message)
 
     def _unfinished(self) -> Unfinished:
         with self._lock:

@@ -27,6 +27,7 @@ class Parcel:
     failures: int = 0
     strikes: int = 0  # failures although the receiver had just taken something else
     refused: bool = False
+    first_failed: float = 0.0
     last_failed: float = 0.0
     parked_until: float = 0.0
 
@@ -98,8 +99,13 @@ class Outbox:
         self._pause = 0.0
 
     def failed(self, parcel: Parcel, now: float, reason: str, retry_after: float = 0) -> None:
-        if parcel.failures and self._last_reached >= parcel.last_failed and not retry_after:
-            parcel.strikes += 1
+        if parcel.failures and self._last_reached >= parcel.last_failed:
+            if not retry_after:
+                parcel.strikes += 1
+            elif now - parcel.first_failed >= TROUBLE_AFTER:  # no fault of the event's, but it is not told
+                self._stuck[parcel.event.id] = reason
+        if not parcel.failures:
+            parcel.first_failed = now
         parcel.failures, parcel.last_failed = parcel.failures + 1, now
         parcel.bare |= parcel.strikes >= _STRIKES_TO_STRIP
         longest = LONGEST_ALARM_RETRY if parcel.event.incident_id in self._alarms else LONGEST_RETRY

@@ -11,7 +11,9 @@ from edge.notify.channel import Channel, Unreachable, pictures_of
 from edge.notify.settings import AppriseSettings
 from edge.notify.wording import details
 
-logging.getLogger("apprise").disabled = True  # its messages quote the URL, which is the login
+# Their messages quote the URL, which is the login.
+logging.getLogger("apprise").disabled = True
+logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
 _MARKUP = frozenset("<>&*[]`@~\\")
 _TONES = {
@@ -35,7 +37,8 @@ class People(Channel):
     proof = "the service accepted it: check that it was received"
 
     def __init__(self, settings: AppriseSettings) -> None:
-        self.repeat = 60 * settings.repeat_minutes
+        self.carries_alarms = EventType.ALARM in settings.events
+        self.repeat = 60 * settings.repeat_minutes if self.carries_alarms else 0
         self._settings = settings
         self._service = service_for(settings.url)
 

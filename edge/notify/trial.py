@@ -15,6 +15,7 @@ from edge.notify.courier import Courier, finish
 from edge.notify.kinds import build_channel
 from edge.notify.settings import ChannelSettings, by_name
 from edge.notify.wording import summary
+from edge.store.control_socket import NotRunning
 from edge.store.incident import Incident
 
 PATIENCE = 30.0  # seconds
@@ -30,10 +31,8 @@ class Outcome:
 def send_test_alarm(unit: str, state_dir: Path, channels: Sequence[ChannelSettings]) -> list[Outcome]:
     """A running unit sends it, since that holds the relay's port and the broker session."""
     try:
-        return [
-            Outcome(**fields) for fields in control.ask(state_dir, {"test": True}, PATIENCE + 5)["outcomes"]
-        ]
-    except control.NotRunning:
+        return [Outcome(**fields) for fields in control.ask(state_dir, {"test": True}, PATIENCE + 5)]
+    except NotRunning:
         pass
     couriers = [
         Courier(name, build_channel(settings, _Idle(unit)), None, _ignore, _ignore)

@@ -10,8 +10,9 @@ from edge.ptz import control
 from edge.ptz.clock import RealClock
 from edge.ptz.errors import LinkError
 from edge.ptz.feed import Mailbox
-from edge.ptz.requests import REQUESTS, Say, perform
+from edge.ptz.requests import REQUESTS, perform
 from edge.ptz.rig import Rig
+from edge.store.control_socket import NotRunning, Say
 
 _CAMERA_PATIENCE = 12.0  # seconds
 
@@ -19,7 +20,7 @@ _CAMERA_PATIENCE = 12.0  # seconds
 def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trace: bool = False) -> Any:
     if config.ptz is None:
         raise FlamewatchError("the configuration has no [ptz] table")
-    with contextlib.suppress(control.NoUnit):
+    with contextlib.suppress(NotRunning):
         return control.ask(config.unit.state_dir, name, arguments, say, trace)
     clock = RealClock()
     wide, zoom = Mailbox(clock), Mailbox(clock)

@@ -16,7 +16,7 @@ from edge.events import ReportTrouble
 from edge.ptz.aiming import Shot
 from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
-from edge.ptz.feed import has_detail, jpeg
+from edge.ptz.feed import has_detail
 from edge.ptz.geometry import Pose
 from edge.ptz.glimmer import GlimmerRota, Glimmers
 from edge.ptz.health import LOST, Health
@@ -24,6 +24,7 @@ from edge.ptz.planner import Planner
 from edge.ptz.rig import Rig
 from edge.ptz.targets import Look, Outcome, Target
 from edge.region import Box
+from edge.store.pictures import jpeg
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +93,7 @@ class Director:
         except (LinkError, NoAnswer, MoveError) as error:  # from opening the link, or from a stop
             self._go_offline(error)
         yielding = self._now() < self.operator_until
-        self._health.held(yielding, self._now())
+        self._health.held(yielding, self.operator_until - self._rig.settings.operator_timeout)
         if self.activity is not Activity.OFFLINE:
             at_work = Activity.FIRE if self._planner.burning else Activity.IDLE
             self.activity = Activity.OPERATOR if yielding else at_work

@@ -24,12 +24,16 @@ class FrameSource(Protocol):
     @property
     def newest(self) -> Arrival | None: ...
 
+    @property
+    def aspect(self) -> float: ...
+
 
 class Mailbox:
-    """Filled by a capture thread."""
+    """Filled by a capture thread. Asking for a frame keeps a dozing camera awake; its aspect does not."""
 
     def __init__(self, clock: Clock) -> None:
         self.asked_at = -math.inf
+        self.aspect = 16 / 9
         self._newest: Arrival | None = None
         self._clock = clock
 
@@ -39,6 +43,7 @@ class Mailbox:
         return self._newest
 
     def offer(self, frame: Frame) -> None:
+        self.aspect = frame.width / frame.height
         self._newest = Arrival(frame, self._clock.now())
 
 
@@ -48,8 +53,7 @@ class Feed:
 
     @property
     def aspect(self) -> float:
-        newest = self._source.newest
-        return newest.frame.width / newest.frame.height if newest else 16 / 9
+        return self._source.aspect
 
     def current(self) -> Frame | None:
         """None while the camera is lost."""
@@ -78,10 +82,6 @@ class Feed:
                 return this.frame
             last = this
         return None
-
-
-def jpeg(frame: Frame) -> bytes:
-    return cv2.imencode(".jpg", frame.bgr(), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
 def has_detail(frame: Frame | None) -> bool:

@@ -39,11 +39,11 @@ class Health:
     def calibration(self, fault: str | None) -> None:
         self._tell("ptz.calibration", fault)
 
-    def held(self, by_another: bool, now: float) -> None:
+    def held(self, by_another: bool, last_moved: float) -> None:
         """A tour left running on the head looks like an operator who never lets go."""
-        self._held_since = min(self._held_since, now) if by_another else math.inf
+        self._held_since = min(self._held_since, last_moved) if by_another else math.inf
         fault = "something else keeps moving the zoom camera: switch off the head's own tours and tracking"
-        self._tell("ptz.held", fault if now > self._held_since + LONGEST_HOLD else None)
+        self._tell("ptz.held", fault if last_moved > self._held_since + LONGEST_HOLD else None)
 
     def aimed(self, miss: float) -> None:
         """One miss may be a mismatch, so it takes two of the last three."""

@@ -19,6 +19,7 @@ from edge.ptz.protocols.visca import UDP_PORT, Envelope
 Trace: TypeAlias = Callable[[str], None]
 T = TypeVar("T")
 
+_TRIES = 2
 _KEPT = 256  # bytes; far more than any answer with its echo
 _BABBLE = 0.004  # seconds counted for a read that brings something, so that endless noise ends a wait too
 _REASONS = {
@@ -143,10 +144,10 @@ class Line:
         self._link.write(frame)
         self._free_at = self._clock.now() + self._profile.frame_gap
 
-    def ask(self, frame: bytes, understand: Callable[[bytes], T | None], tries: int = 2) -> T:
+    def ask(self, frame: bytes, understand: Callable[[bytes], T | None]) -> T:
         """Send the frame until `understand` makes something of what comes back."""
         heard = b""
-        for _ in range(tries):
+        for _ in range(_TRIES):
             self.send(frame)
             answer, heard = self._listen(understand)
             self._trace(f"< {heard[-_KEPT:].hex(' ').upper() or 'nothing'}")

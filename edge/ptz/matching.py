@@ -1,6 +1,7 @@
 """Finding the zoom picture in the wide one."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from edge.ptz.geometry import Array, Mapping, Pose, angles, half_width, to_fract
 LEAST_PAIRS = 12
 _LEAST_LIKENESS = 0.55
 _CLEAR_LEAD = 1.25  # times the likeness of the next best place
+_STRIP, _OVERLAP = 240, 48  # pixels
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +26,30 @@ class Features:
     def of(cls, frame: Frame, widest: int = 640) -> "Features":
         width = min(frame.width, widest)
         size = (width, round(width * frame.height / frame.width))
-        sift = cv2.SIFT.create(nfeatures=3 * width, contrastThreshold=0.015, enable_precise_upscale=True)
-        keypoints, descriptors = sift.detectAndCompute(resize(frame.luma, size), None)
-        pixels = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)
+        found = sorted(_sift(resize(frame.luma, size)), key=lambda spot: -spot.strength)[: 3 * width]
+        pixels = np.array([spot.pixel for spot in found]).reshape(-1, 2)
         return cls(
-            to_points((pixels + 0.5) / size, frame.width / frame.height), np.asarray(descriptors, np.float32)
+            to_points((pixels + 0.5) / size, frame.width / frame.height),
+            np.array([spot.descriptor for spot in found], np.float32),
         )
+
+
+class _Spot(NamedTuple):
+    strength: float
+    pixel: tuple[float, float]
+    descriptor: Floats
+
+
+def _sift(picture: Picture) -> Iterator[_Spot]:
+    """In overlapping strips, because SIFT takes over 200 bytes for each pixel that it is given."""
+    sift = cv2.SIFT.create(contrastThreshold=0.015, enable_precise_upscale=True)
+    for left in range(0, picture.shape[1], _STRIP):
+        start = max(left - _OVERLAP, 0)
+        keypoints, descriptors = sift.detectAndCompute(picture[:, start : left + _STRIP + _OVERLAP], None)
+        for index, keypoint in enumerate(keypoints):
+            x, y = keypoint.pt
+            if left <= start + x < left + _STRIP:
+                yield _Spot(keypoint.response, (start + x, y), descriptors[index])
 
 
 class Pairs(NamedTuple):

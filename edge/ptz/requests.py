@@ -8,12 +8,13 @@ from edge.errors import FlamewatchError
 from edge.frame import Frame
 from edge.ptz.director import Activity
 from edge.ptz.errors import MoveError, NoAnswer, StoppedShort
-from edge.ptz.feed import jpeg, same_view
+from edge.ptz.feed import same_view
 from edge.ptz.geometry import FILL, Pose, wrap
 from edge.ptz.rig import Rig
 from edge.region import Box
+from edge.store.control_socket import Say
+from edge.store.pictures import jpeg
 
-Say = Callable[[str], None]
 _POINT_ZOOM = 4.0
 
 

@@ -1,6 +1,5 @@
 """The zoom camera's thread, and its face towards the rest of the unit. No call here waits for the head."""
 
-import contextlib
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -14,20 +13,20 @@ from edge.ptz.clock import TICK, RealClock
 from edge.ptz.closer import Watcher
 from edge.ptz.director import Activity, Director, Errand
 from edge.ptz.feed import Mailbox
-from edge.ptz.geometry import Lens, Pose
-from edge.ptz.requests import REQUESTS, Say, perform
+from edge.ptz.geometry import Lens
+from edge.ptz.requests import REQUESTS, perform
 from edge.ptz.rig import Rig
 from edge.ptz.settings import MountSettings, PtzSettings
 from edge.ptz.targets import Look, Target
 from edge.region import Box
+from edge.store.control_socket import Say
 
 _MOST_WAITING = 16
 
 
 class ZoomStatus(NamedTuple):
     state: Activity
-    pose: Pose | None  # None while it moves
-    footprint: list[tuple[float, float]]  # the zoom picture's outline, in fractions of the wide one
+    footprint: list[tuple[float, float]]  # the zoom picture's outline, in the wide one; none while it moves
     calibration_error: float | None  # degrees
 
 
@@ -61,10 +60,15 @@ class ZoomWorker:
     def run(self, stop: threading.Event) -> None:
         self._director.stopping = stop.is_set
         self._rig.load_calibration()
-        with control.serving(self._rig.state_dir, self.request), contextlib.closing(self._director):
+        server = control.server(self._rig.state_dir, self.request)
+        server.start()
+        try:
             while not stop.is_set():
                 self._director.step()
                 stop.wait(2 * TICK)
+        finally:
+            server.stop()
+            self._director.close()
 
     def set_targets(self, targets: Sequence[Target]) -> None:
         self._director.targets = tuple(targets)
@@ -74,7 +78,7 @@ class ZoomWorker:
         pose = aimer.facing or self._rig.mover.pose
         outline = aimer.mapping.footprint(Box(0, 0, 1, 1), pose, *aimer.aspects).tolist() if pose else []
         error = calibration.error if calibration else None
-        return ZoomStatus(self._director.activity, pose, [(x, y) for x, y in outline], error)
+        return ZoomStatus(self._director.activity, [(x, y) for x, y in outline], error)
 
     def aim(self, box: Box) -> Future[Any]:
         """For an operator, who then keeps the head until `release` or the timeout."""

@@ -1,6 +1,5 @@
 """Pictures and clips on disk, a folder for each incident, within a quota."""
 
-import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from edge.events import Event
+from edge.store.files import write_whole
 
 _ROOT = Path("evidence", "v1")
 _FIRST_FILES = 3  # an open incident keeps its first wide picture, zoom picture and clip
@@ -48,17 +48,7 @@ class Evidence:
         self.size = sum(stat.st_size for _, stat in files)
 
     def save(self, file: Path, content: bytes) -> None:
-        """After a power cut the file is either whole or absent."""
-        file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(".part")
-        try:
-            with draft.open("wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(file, content, private=False)
         sizes = self._folders.setdefault(file.parent, {})
         self.size += len(content) - sizes.get(file.name, 0)
         sizes[file.name] = len(content)

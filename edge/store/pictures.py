@@ -21,7 +21,7 @@ _QUALITY = 82
 Source: TypeAlias = bytes | Path | Callable[[], bytes]
 
 
-def jpeg(frame: Frame, max_width: int, box: Box | None = None) -> bytes:
+def jpeg(frame: Frame, max_width: int = ZOOM_WIDTH, box: Box | None = None) -> bytes:
     shrink = math.ceil(frame.width / max_width)  # by a whole factor, which OpenCV does several times faster
     width, height = frame.width // shrink, frame.height // shrink
     picture = frame.bgr((width, height))

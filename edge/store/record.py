@@ -1,6 +1,5 @@
 """Small versioned JSON files in the state folder."""
 
-import os
 from pathlib import Path
 from typing import Literal, Self
 
@@ -8,20 +7,7 @@ from pydantic import ValidationError
 
 from edge.errors import FlamewatchError
 from edge.section import Section
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """For its owner's eyes only. After a power cut the file is either the old one or the new."""
-    draft = path.with_suffix(".part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise FlamewatchError(f"cannot write {path}: {error.strerror}") from None
+from edge.store.files import write_whole
 
 
 class Record(Section):

@@ -20,7 +20,8 @@ from edge.notify.settings import MqttSettings, WebhookSettings
 from edge.store.settings import EvidenceSettings
 from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
-from tests.notify.rig import Subscriber, frame, until
+from tests.notify.rig import Subscriber, frame
+from tests.service.waiting import until
 
 STORY = ("fire.alarm", "fire.update", "fire.acknowledged", "fire.gone", "fire.reset")
 

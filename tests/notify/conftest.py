@@ -33,13 +33,7 @@ def mosquitto(tmp_path, cleanup):
     if not MOSQUITTO:
         pytest.skip("needs mosquitto")
 
-    def start(*lines):
-        broker = Mosquitto(tmp_path, *lines)
-        broker.start()
-        cleanup.callback(broker.stop)
-        return broker
-
-    return start
+    return lambda *lines: cleanup.enter_context(Mosquitto(tmp_path, *lines))
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import json
 import threading
-import time
+from dataclasses import replace
 
 import numpy as np
 from paho.mqtt.client import Client
@@ -12,18 +12,12 @@ from edge.events import Action, Event, EventType
 from edge.frame import Frame
 from edge.notify.notifier import Notifier
 from edge.notify.settings import WebhookSettings
+from edge.store.pictures import jpeg
 from edge.store.settings import EvidenceSettings
+from tests.service.waiting import until
 
 AWKWARD_UNIT = 'Süd "A" [1]/#+ <b>&\n北門'
 AWKWARD_ZONE = "=cmd|' /C x'!A0 ]_{0}%s\r\nBcc: x@example.com \x1b[2J نفق"
-
-
-def until(condition, timeout=30):
-    deadline = time.monotonic() + timeout
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.01)
-    return result
 
 
 def frame(width=320, height=180, noise=0):
@@ -50,7 +44,7 @@ class Rig:
 
     def publish(self, type, incident=None, wide=None, zoom=None, **data):
         event = Event.new(EventType(type), self.name, incident, data)
-        self.notifier.publish(event, wide, zoom)
+        self.notifier.publish(replace(event, pictures={"zoom": jpeg(zoom)} if zoom else {}), wide)
         return event
 
     def alarm(self, incident=1, **data):

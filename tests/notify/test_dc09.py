@@ -9,7 +9,8 @@ from pysiaalarm import CommunicationsProtocol, SIAAccount, SIAClient
 from edge.notify import dc09_wire as wire
 from edge.notify.settings import Dc09Settings
 from edge.notify.trial import send_test_alarm
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, until
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE
+from tests.service.waiting import until
 
 NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
 KEY = "0123456789ABCDEF"

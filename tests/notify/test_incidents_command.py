@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 
 from edge.cli import build_app
 from edge.errors import FlamewatchError
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, hook, until
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, hook
+from tests.service.waiting import until
 
 
 @pytest.fixture

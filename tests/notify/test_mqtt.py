@@ -11,7 +11,8 @@ import pytest
 from edge.events import Action, Command
 from edge.notify.settings import MqttSettings
 from edge.notify.trial import send_test_alarm
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, until
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame
+from tests.service.waiting import until
 
 COMMANDS = "flamewatch/north/command"
 
@@ -59,6 +60,7 @@ def test_commands_name_one_open_incident_and_are_never_retained(unit, mosquitto,
         '{"action": "reset", "incident": true}',
         '{"action": "reset", "incident": "all"}',
         '{"action": "reset", "incident": 3}',
+        f'{{"action": "reset", "incident": {10**30}, "false_alarm": true}}',
         '{"action": "reset", "incident": 1, "incident_id": "of-an-older-fire"}',
         '{"action": "reset", "incident": 1, "by": "\\ud800"}',
         "[" * 4000,
@@ -158,3 +160,14 @@ def test_tls_with_a_client_certificate_and_a_password(mosquitto, tmp_path):
     assert "certificate verify failed" in outcomes[1].detail
     assert "Not authorized" in outcomes[2].detail and "wr0ng" not in outcomes[2].detail
     assert "absent.pem" in outcomes[4].detail
+
+
+def test_a_command_that_meets_a_bug_is_answered_and_the_connection_lives(unit, mosquitto, subscribe):
+    room = subscribe(broker := mosquitto())
+    rig = unit(MqttSettings(url=broker.url))
+    rig.notifier.command = lambda *_: 1 / 0
+    online(room)
+    for _ in range(2):
+        room.client.publish(COMMANDS, '{"action": "reset", "incident": 1}', qos=1)
+    until(lambda: len(room.on("/reply")) == 2, 10)
+    assert not any(reply["accepted"] for reply in room.json("/reply"))

@@ -14,7 +14,8 @@ from edge.store.database import Database
 from edge.store.history import History, Query
 from edge.store.incident import State
 from hw_sim.receiver import Receiver
-from tests.notify.rig import frame, hook, until
+from tests.notify.rig import frame, hook
+from tests.service.waiting import until
 
 
 def raised(room, key):
@@ -68,14 +69,25 @@ def test_a_restart_continues_incidents_troubles_and_the_backlog(unit, room):
     assert room.wait_for("fire.reset", 30, count=2).data["incident_id"] == sent[2].id
 
 
+def test_a_renamed_unit_ends_its_old_troubles_for_good(unit, room):
+    unit(name="fresh-board").notifier.stop(30)  # with no channel yet
+    for _ in range(2):
+        rig = unit(hook(room))
+        rig.drain()
+        rig.notifier.stop(30)
+    assert [(each.type, each.data["unit"]) for each in room.messages] == [("trouble.cleared", "fresh-board")]
+
+
 def test_a_long_backlog_reads_its_pictures_back_from_disk(unit, room, impatient):
     room.stop()
     rig = unit(hook(room, heartbeat=0))
     for number in range(1, 81):
         rig.alarm(number)
     until(lambda: len(list(rig.state_dir.rglob("*.jpg"))) == 80)
+    next(rig.state_dir.rglob("000001-*/*.jpg")).write_bytes(b"from the disk")
     room.start()
     room.wait_for("fire.alarm", 30, count=80, picture="wide")
+    assert b"from the disk" in [message.pictures.get("wide") for message in room.messages]
 
 
 def test_a_reload_carries_the_backlog_to_the_corrected_address(unit, room, cleanup):

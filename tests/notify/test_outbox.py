@@ -106,6 +106,18 @@ def test_an_event_that_breaks_a_working_receiver_is_kept_but_blocks_neither_alar
     assert "keeps failing" in outbox.trouble(now)
 
 
+def test_an_alarm_that_is_put_off_for_ever_is_a_trouble_although_heartbeats_pass():
+    outbox, troubles = filled(event("fire.alarm", 1)), []
+    for now in (0, 60, 120):
+        outbox.failed(head(outbox, now), now, "HTTP 503", retry_after=60)
+        outbox.reached(EventType.HEARTBEAT, now + 5)
+        troubles.append(outbox.trouble(now + 5))
+    assert troubles[0] is None and all("HTTP 503" in str(trouble) for trouble in troubles[1:])
+    assert not head(outbox, 180).bare
+    drain(outbox, 180)
+    assert outbox.trouble(180) is None
+
+
 def test_only_a_lasting_failure_is_a_trouble():
     outbox = Outbox()
     outbox.unreachable(100, "refused")

@@ -1,6 +1,8 @@
 import email
 import email.policy
 import logging
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -8,7 +10,8 @@ from aiosmtpd.controller import Controller
 from edge.notify.settings import AppriseSettings
 from edge.notify.trial import send_test_alarm
 from hw_sim.rtsp import free_port
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, until
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame
+from tests.service.waiting import until
 
 
 @pytest.fixture
@@ -86,3 +89,27 @@ def test_a_failure_names_the_service_and_not_its_login(tmp_path, caplog):
     (outcome,) = send_test_alarm("north", tmp_path, [settings])
     assert not outcome.arrived and "JSON" in outcome.detail
     assert "s3cret" not in caplog.text + outcome.detail and "t0ken" not in caplog.text + outcome.detail
+
+
+def test_a_channel_for_troubles_alone_repeats_no_alarm_and_does_not_count_as_a_channel(unit, mailbox):
+    url, letters = mailbox
+    rig = unit(AppriseSettings(url=url, events=["trouble.raised"], repeat_minutes=1e-4))
+    rig.alarm()
+    assert rig.notifier.test()[0].arrived
+    rig.trouble("camera", "It is dark")
+    until(lambda: any("It is dark" in letter["subject"] for letter in letters))
+    assert not any("FIRE" in letter["subject"] for letter in letters)
+    assert "reach nobody" in rig.troubles["notify.none"]
+
+
+def test_a_gateway_with_malformed_headers_does_not_get_its_url_logged(tmp_path, caplog, cleanup):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 0\r\nno header\r\n\r\n")
+
+    gateway = cleanup.enter_context(HTTPServer(("127.0.0.1", 0), Handler))
+    threading.Thread(target=gateway.handle_request, daemon=True).start()
+    settings = AppriseSettings(url=f"json://127.0.0.1:{gateway.server_port}/t0ken")
+    assert send_test_alarm("north", tmp_path, [settings])[0].arrived
+    assert "t0ken" not in caplog.text

@@ -7,7 +7,7 @@ import serial
 import serial.rfc2217
 
 from edge.notify.settings import RelaySettings
-from tests.notify.rig import until
+from tests.service.waiting import until
 
 
 @pytest.fixture

@@ -1,8 +1,12 @@
 """Fires and operators, on simulated time."""
 
+import cv2
+import numpy as np
 import pytest
 
 from edge.errors import FlamewatchError
+from edge.frame import Frame
+from edge.ptz.aiming import Shot
 from edge.ptz.director import Activity
 from edge.ptz.targets import Outcome, Target
 from hw_sim.props import Flame, Lamp, Prop
@@ -47,6 +51,13 @@ def test_a_fire_at_night_is_its_own_landmark(scene):
     fire = scene.add("fire", 20, width=1)
     assert scene.next_look().outcome is Outcome.PICTURED
     assert scene.frames(fire)
+
+
+def test_the_picture_of_a_4k_camera_is_scaled_down(scene):
+    scene.add("fire", 20)
+    large = Frame.from_bgr(np.zeros((2160, 3840, 3), np.uint8), 0)
+    scene.rig.aimer.shots = lambda want: [Shot(large, want)]
+    assert cv2.imdecode(np.frombuffer(scene.next_look().picture, np.uint8), 0).shape == (1080, 1920)
 
 
 def test_late_video_is_waited_for(tmp_path):

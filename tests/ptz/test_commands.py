@@ -22,7 +22,8 @@ from hw_sim.props import Lamp, Prop
 from hw_sim.site import to_toml
 from hw_sim.wiring import wire
 from tests.ptz.scene import small_unit
-from tests.ptz.test_links import at_rest, eventually
+from tests.ptz.test_links import at_rest
+from tests.service.waiting import until
 
 
 @pytest.fixture
@@ -57,12 +58,12 @@ def worker(unit, tmp_path):
     threads = [threading.Thread(target=film), threading.Thread(target=worker.run, args=(stop,))]
     for thread in threads:
         thread.start()
-    eventually(lambda: worker.status().state is not Activity.OFFLINE)
+    until(lambda: worker.status().state is not Activity.OFFLINE)
     yield worker, looks
     stop.set()
     for thread in threads:
         thread.join()
-    eventually(lambda: at_rest(unit.head))
+    until(lambda: at_rest(unit.head))
 
 
 def flamewatch(line):
@@ -71,7 +72,7 @@ def flamewatch(line):
 
 def test_move_query_and_trace(unit):
     assert flamewatch("ptz move --pan 2.55 --tilt -1").startswith("pan 2.5")
-    eventually(lambda: unit.head.rests_at < time.monotonic())
+    until(lambda: unit.head.rests_at < time.monotonic())
     traced = flamewatch("ptz position --trace").splitlines()
     assert traced[0] == "> FF 01 00 00 00 00 01"
     assert traced[traced.index("> FF 01 00 51 00 00 52") + 1].endswith("FF 01 00 59 00 FF 59")
@@ -110,7 +111,14 @@ def test_a_terminated_command_stops_the_head(unit):
             time.sleep(0.02)
         command.terminate()
     assert command.returncode != 0
-    eventually(lambda: at_rest(unit.head))
+    until(lambda: at_rest(unit.head))
+
+
+def test_asking_for_the_status_does_not_wake_the_zoom_camera(unit, tmp_path):
+    config = load_config(tmp_path / "unit.toml")
+    worker = ZoomWorker(config.ptz, config.mount, tmp_path, None, None, None)
+    worker._rig.mover.pose = worker._rig.nominal.home
+    assert worker.status().footprint and worker.zoom_asked_at() < 0
 
 
 def test_a_running_unit_lends_the_head_and_takes_it_back(unit, worker, tmp_path):
@@ -127,7 +135,7 @@ def test_a_running_unit_lends_the_head_and_takes_it_back(unit, worker, tmp_path)
 
     fire = unit.world.add(Prop(Lamp(), 5, -14, 5))
     worker.set_targets([Target(1, unit.wide.box_of(fire), fire=True)])
-    eventually(lambda: looks)
+    until(lambda: looks)
     assert "operator" in looks[0].note
     worker.release()
-    eventually(lambda: looks[-1].outcome is Outcome.PICTURED)
+    until(lambda: looks[-1].outcome is Outcome.PICTURED)

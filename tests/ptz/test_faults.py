@@ -165,6 +165,14 @@ def test_a_tour_left_running_is_a_trouble(scene):
     assert not scene.troubles
 
 
+def test_one_move_with_a_long_timeout_is_no_tour(tmp_path):
+    scene = Scene(tmp_path, operator_timeout=3600)
+    scene.request("move", pan=10, tilt=-10, zoom=2)
+    scene.clock.sleep(1000)
+    scene.run(1)
+    assert not scene.ever
+
+
 def test_an_overloaded_board_still_hears_the_answer(scene):
     read, waiting = scene.link.read, bytearray()
 

@@ -24,6 +24,7 @@ from hw_sim.head import SimHead
 from hw_sim.onvif import Quirks
 from hw_sim.pelco import PelcoReceiver
 from hw_sim.wiring import PROTOCOLS, wire
+from tests.service.waiting import until
 
 NEARBY = Pose(-7.5, -4, 1.2)
 
@@ -43,13 +44,6 @@ def wired(protocol, folder, **options):
             yield rig, link, motors
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def at_rest(motors):
     return motors.rests_at < time.monotonic() + 0.1
 
@@ -65,11 +59,11 @@ def test_every_protocol_moves_reads_and_stops(tmp_path, protocol):
         )
         assert rig.mover.pose == pytest.approx(NEARBY, abs=0.1)
         rig.head.drive(0.1, 0.1, 0)
-        eventually(
+        until(
             lambda: motors.pan.reading(time.monotonic()) > -7 and motors.tilt.reading(time.monotonic()) > -3.5
         )
         rig.head.stop()
-        eventually(lambda: at_rest(motors))
+        until(lambda: at_rest(motors))
 
 
 def test_an_unplugged_adapter_is_closed_and_found_again_without_a_leak(tmp_path):
@@ -78,13 +72,13 @@ def test_an_unplugged_adapter_is_closed_and_found_again_without_a_leak(tmp_path)
         descriptors = psutil.Process().num_fds()
         for _ in range(4):
             link.faults.unplugged = True
-            eventually(lambda: not os.path.lexists(link.settings["port"]))
+            until(lambda: not os.path.lexists(link.settings["port"]))
             with pytest.raises(LinkError):
                 rig.head.position()
             with pytest.raises(LinkError, match="No such file"):
                 rig.connect()
             link.faults.unplugged = False
-            eventually(lambda: os.path.lexists(link.settings["port"]))
+            until(lambda: os.path.lexists(link.settings["port"]))
             rig.connect()
         assert rig.head.position() == (0, 0, 1)
         assert psutil.Process().num_fds() <= descriptors
@@ -167,7 +161,7 @@ def test_an_ignored_absolute_move_is_named(onvif):
     rig, camera, motors = onvif
     camera.quirks.ignores_absolute_move = True
     motors.pan.go(-20, time.monotonic())
-    eventually(lambda: motors.rests_at < time.monotonic())
+    until(lambda: motors.rests_at < time.monotonic())
     with pytest.raises(MoveError, match=r"AbsoluteMove is unusable.*steered"):
         requests.exercise(rig, print)
 
@@ -216,6 +210,15 @@ def test_advertised_addresses_are_not_trusted(onvif, monkeypatch):
         inner.setblocking(False)
         with pytest.raises(BlockingIOError):
             inner.accept()
+
+
+def test_a_login_in_a_stream_address_is_not_traced(onvif, monkeypatch):
+    rig, camera, _ = onvif
+    said = []
+    monkeypatch.setattr(camera, "advertised_host", "viewer:hunter2@127.0.0.1")
+    monkeypatch.setattr(rig, "trace", said.append)
+    assert "hunter2" not in str(rig.head.streams()) + str(said)
+    assert "/live?channel=1" in str(said)
 
 
 def test_an_onvif_call_that_never_returns_is_given_up(tmp_path):

@@ -8,6 +8,7 @@ from edge.store.database import Database
 from edge.store.evidence import Evidence, file_of
 from edge.store.history import History, Query
 from edge.store.incident import Incident, State
+from edge.store.negatives import keep_as_negative
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -105,3 +106,11 @@ def test_on_a_nearly_full_disk_closed_evidence_gives_way_file_for_file(tmp_path,
 def test_no_id_leads_out_of_the_evidence_folder(tmp_path):
     hostile = Event("../../x", EventType.ALARM, START, "north", 1, {"incident_id": "/../../y"})
     assert file_of(tmp_path, hostile, "wide.jpg").resolve().parents[1] == tmp_path / "evidence" / "v1"
+
+
+def test_the_oldest_negatives_make_way(tmp_path):
+    for number in range(1, 5):
+        (folder := tmp_path / f"{number:06}-id").mkdir()
+        (folder / "event-clip.mp4").write_bytes(bytes(100))
+        keep_as_negative(tmp_path, folder, quota=1000)
+    assert sorted(path.name[:6] for path in tmp_path.glob("false-alarms/*")) == ["000003", "000004"]

@@ -11,7 +11,6 @@ import pytest
 from edge.config import Config
 from edge.incident.settings import AreaSettings
 from edge.runtime.areas import Areas, Kind
-from edge.store.negatives import keep_as_negative
 from edge.web.console import live
 from tests.service.waiting import until
 from tests.web.rig import raise_alarm
@@ -153,11 +152,3 @@ def test_drawn_areas_outlast_a_restart_and_never_blind_the_unit(tmp_path):
     (tmp_path / "areas.json").write_text('{"version": 2}')
     start()
     assert masks() == [] and "newer" in troubles["areas.file"]
-
-
-def test_the_oldest_negatives_make_way(tmp_path):
-    for number in range(1, 5):
-        (folder := tmp_path / f"{number:06}-id").mkdir()
-        (folder / "event-clip.mp4").write_bytes(bytes(100))
-        keep_as_negative(tmp_path, folder, quota=1000)
-    assert sorted(path.name[:6] for path in tmp_path.glob("false-alarms/*")) == ["000003", "000004"]

@@ -15,11 +15,11 @@ from edge.frame import Frame
 from edge.ptz.calibration.fit import Overlap, first_fit
 from edge.ptz.calibration.store import Calibration
 from edge.ptz.calibration.survey import PLACES, WORST_ERROR, wide_picture, zoom_picture
-from edge.ptz.feed import jpeg
 from edge.ptz.geometry import Mapping, Pose, to_points
 from edge.ptz.matching import Pairs
 from edge.ptz.rig import Rig
 from edge.section import Section
+from edge.store.pictures import jpeg
 
 _LEAST_PAIRS, _LEAST_VIEWS = 12, 5
 _LARGEST_FILE = 256 * 1024

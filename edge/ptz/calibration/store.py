@@ -1,6 +1,5 @@
 """The calibration file in the unit's state directory."""
 
-import os
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -10,6 +9,7 @@ from pydantic import ValidationError, model_validator
 from edge.errors import FlamewatchError
 from edge.ptz.geometry import Mapping
 from edge.section import Section
+from edge.store.files import write_whole
 
 FILE_NAME = "calibration.json"
 
@@ -29,18 +29,7 @@ class Calibration(Section):
         return self
 
     def save(self, state_dir: Path) -> None:
-        """The old file stays whole until the new one is."""
-        path = state_dir / FILE_NAME
-        draft = path.with_suffix(".new")
-        try:
-            state_dir.mkdir(parents=True, exist_ok=True)
-            with draft.open("w", encoding="utf-8") as file:
-                file.write(self.model_dump_json(indent=2))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        except OSError as error:
-            raise FlamewatchError(f"the calibration cannot be saved as {path}: {error.strerror}") from None
+        write_whole(state_dir / FILE_NAME, self.model_dump_json(indent=2).encode(), private=False)
 
 
 def load_calibration(state_dir: Path) -> Calibration:

@@ -1,6 +1,7 @@
 """A logged-in conversation with an ONVIF camera, which survives its wrong clock and wrong addresses."""
 
 import logging
+import re
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,7 +31,7 @@ _SERVICES = {
 
 class SoapSession:
     def __init__(self, ptz: PtzSettings, timeout: float, trace: Trace) -> None:
-        self._ptz, self._trace = ptz, trace
+        self._ptz, self._show = ptz, trace
         self._url = urlsplit(ptz.port)
         self._transport = Transport(operation_timeout=timeout)  # type: ignore[no-untyped-call]
         self._http: requests.Session = self._transport.session
@@ -98,7 +99,7 @@ class SoapSession:
         except requests.RequestException:
             raise LinkError(f"{camera} cannot be reached: check its power, address and port") from None
         except Exception as error:  # zeep meets a malformed answer with errors of every kind
-            self._trace(f"< {type(error).__name__}: {error}"[:200])
+            self._trace(f"< {type(error).__name__}: {error}")
             if _is_refused_login(error):
                 raise LoginRefused(f"{camera} refused the login: check username and password") from None
             if isinstance(error, Fault) and error.code:
@@ -106,8 +107,14 @@ class SoapSession:
                     f"{camera} refused {operation}: {' '.join(str(error).split())[:100]}"
                 ) from None
             raise NoAnswer(f"{camera} answers {operation} with something that is not ONVIF") from None
-        self._trace(f"< {' '.join(str(answer or 'done').split())[:400]}")
+        self._trace(f"< {answer or 'done'}")
         return answer
+
+    def _trace(self, text: str) -> None:
+        """Some cameras write a login into the stream addresses that they give."""
+        line = re.sub(r"(?<=://)\S*@", "", " ".join(text.split()))
+        password = self._ptz.password.get_secret_value()
+        self._show((line.replace(password, "***") if password else line)[:400])
 
     def _client(self, service: str) -> tuple[Any, Any]:
         if service not in self._clients:

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
@@ -18,7 +19,6 @@ from edge.notify.broker import KEEPALIVE, host_and_port, make_client
 from edge.notify.channel import Unreachable
 from edge.notify.settings import BrokerSettings
 
-RETRY_S = 1.0
 _SESSION_S = 30 * 86400
 _IN_FLIGHT = 2000
 # Only what is sent at QoS 1 is queued. Heartbeats would crowd alarms out, and the newest is retained anyway.
@@ -37,6 +37,7 @@ class Link:
         on_message: Callable[[str, bytes, bool], None],
         on_problem: Callable[[str | None], None],
     ) -> None:
+        self.beat = time.monotonic()
         self._settings = settings
         self._client_id = client_id
         self._on_message = on_message
@@ -46,16 +47,15 @@ class Link:
         self._unconfirmed: list[tuple[Client, int]] = []
 
     def run(self, stop: threading.Event) -> None:
-        while not stop.is_set():
-            self._refusal = ""
-            try:
-                self._converse(stop)
-                why = self._refusal or "the connection was lost"
-            except (OSError, ValueError, Unreachable) as error:
-                why = getattr(error, "strerror", None) or str(error)
-            if not stop.is_set():
-                self._on_problem(why)
-            stop.wait(RETRY_S)
+        """One connection, to its end. Call it again until it is stopped."""
+        self.beat, self._refusal = time.monotonic(), ""
+        try:
+            self._converse(stop)
+            why = self._refusal or "the connection was lost"
+        except (OSError, ValueError, Unreachable) as error:
+            why = getattr(error, "strerror", None) or str(error)
+        if not stop.is_set():
+            self._on_problem(why)
 
     def publish(self, topic: str, payload: str) -> None:
         """At QoS 0, so that no command is sent again later, when it may no longer be meant."""
@@ -86,7 +86,7 @@ class Link:
         client.loop_start()
         self._client = client
         while not (over.wait(0.2) or stop.is_set()):
-            pass
+            self.beat = time.monotonic()
         self._client = None
         client.disconnect()
         with suppress(AttributeError):  # paho's thread may forget itself just as it is joined

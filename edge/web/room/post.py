@@ -24,7 +24,7 @@ from edge.store.record import Record
 from edge.store.settings import EvidenceSettings
 from edge.web.post import Changes, shown
 from edge.web.room import messages
-from edge.web.room.remote import Remote, stand_in
+from edge.web.room.remote import UNREADABLE_S, Remote, stand_in
 from edge.web.room.settings import RoomConfig
 
 MAX_UNITS = 10_000
@@ -64,6 +64,7 @@ class RoomPost:
         self._retired = set(self.roster.retired)
         self._units = {name: Remote(name) for name in self.roster.units}
         self._last_removal = -1
+        self._ignored_at = 0.0
         self._unannounced = False
         self._troubles = {"room.broker": "Connecting to the broker"}
         self._recent: dict[str, Event] = {}  # by id, oldest first: to drop repeats and to place pictures
@@ -102,6 +103,7 @@ class RoomPost:
                 return
             if name not in self._units and (len(self._units) >= MAX_UNITS or not 0 < len(name) <= 100):
                 limit = f"A unit is being ignored: the room takes {MAX_UNITS}, with names of 100 characters"
+                self._ignored_at = time.monotonic()
                 self.report("room.full", limit)
                 return
             self._retired.discard(name)
@@ -117,6 +119,8 @@ class RoomPost:
             for unit in self._units.values():
                 if unit.tick(t):
                     self._touch(unit)
+            if t - self._ignored_at > UNREADABLE_S:
+                self.report("room.full", None)
             if self._unannounced:
                 self._unannounced = False
                 self.changes.announce()

@@ -5,7 +5,8 @@ import time
 
 from fastapi import APIRouter
 
-from edge.notify.control import lock_folder
+from edge.runtime.crew import Crew
+from edge.store.files import lock_folder
 from edge.web.guard import User
 from edge.web.post import Switchboard
 from edge.web.room.link import Link
@@ -29,25 +30,20 @@ class Room:
         self.server.listen()[0].close()  # a room that nobody could see must not start
 
     def run(self, stop: threading.Event) -> None:
-        leave = threading.Event()
-        threads = [
-            threading.Thread(target=self._link.run, args=(leave,), name="broker"),
-            threading.Thread(target=self._serve, args=(leave,), name="web"),
-        ]
+        crew = Crew(self.post.report)
         self.post.keeper.start()
-        for thread in threads:
-            thread.start()
+        crew.start("broker", self._link)
+        crew.start("web", self.server)
         ticked = time.monotonic()
         try:
             while not stop.wait(_CONFIRM_S):
                 self._confirm()
                 if time.monotonic() - ticked >= TICK_S:
                     self.post.tick(ticked := time.monotonic())
+                    crew.inspect(ticked)
         finally:
             self._confirm()
-            leave.set()
-            for thread in threads:
-                thread.join()
+            crew.stop(crew.names, _STOP_S)
             self.post.tick(time.monotonic())
             self.post.keeper.stop(_STOP_S)
             self._lock.close()
@@ -55,10 +51,6 @@ class Room:
     def _confirm(self) -> None:
         # If the disk fails they wait in memory and are confirmed regardless, or the broker would stop.
         self._link.confirm(lambda: self.post.keeper.flush(2))
-
-    def _serve(self, leave: threading.Event) -> None:
-        while not leave.is_set():
-            self.server.run(leave)
 
     def _routers(self) -> list[APIRouter]:
         router = APIRouter(prefix="/api")
