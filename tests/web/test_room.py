@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -11,7 +12,12 @@ from playwright.sync_api import expect
 
 from edge.errors import FlamewatchError
 from edge.events import EventType
+from edge.notify.broker import make_client
 from edge.notify.settings import MqttSettings
+from edge.settings_file import settings_from
+from edge.web.room.room import Room
+from edge.web.room.settings import RoomConfig
+from hw_sim.demo import running
 from hw_sim.fleet import Fleet
 from hw_sim.rtsp import free_port
 from tests.notify.rig import Rig, frame
@@ -126,6 +132,38 @@ def test_a_garbled_message_is_a_trouble_and_a_garbled_fact_costs_no_alarm(room, 
     fleet.do(lambda: second.client.publish(f"flamewatch/{second.name}/event", json.dumps(alarm)))
     until(lambda: states(room).get(first.name) == "trouble")
     assert until(lambda: room.get("incidents")["incidents"])[0]["data"] == {"zone": "Dock"}
+
+
+def test_the_trouble_of_an_ignored_unit_ends(room):
+    post = room.room.post
+    post.on_message(f"flamewatch/{'x' * 101}/availability", b"online", False)
+    post.tick(time.monotonic())
+    assert "room.full" in room.get("state")["troubles"]
+    post.tick(time.monotonic() + 601)
+    assert not room.get("state")["troubles"]
+
+
+def test_a_crash_of_the_link_is_a_trouble_and_the_room_hears_again(tmp_path, broker, fleet, monkeypatch):
+    crashes = [KeyError()]
+
+    def crash_once(*arguments):
+        if crashes:
+            raise crashes.pop()
+        return make_client(*arguments)
+
+    monkeypatch.setattr("edge.web.room.link.make_client", crash_once)
+    room = Room(
+        settings_from(RoomConfig, {"broker": {"url": broker.url}, "web": {"port": free_port()}}, tmp_path)
+    )
+    with running(room.run):
+        until(lambda: "worker.broker" in room.post.snapshot(None)["troubles"], 10)
+        until(lambda: len(room.post.snapshot(None)["units"]) == 20)
+
+
+def test_a_wall_screen_outlasts_a_proxy_that_is_up_before_the_room(room, page):
+    page.route("**/api/session", lambda route: route.fulfill(status=502), times=1)
+    page.goto(room.link("viewer"))
+    expect(page.locator("#state h1")).to_have_text("No units", timeout=20_000)
 
 
 def test_the_command_starts_from_a_file_and_stops_cleanly(tmp_path, broker, fleet):

@@ -42,7 +42,8 @@ export async function logIn() {
     try {
       return Object.assign(session, await (token ? api("POST", "session", {token}) : api("GET", "session")));
     } catch ({status, message}) {
-      if (status) return askForLogin(document.body, token ? sentence(message) : "");
+      // A busy server, or a proxy that is up before it, must not leave an unattended screen at the form.
+      if (status < 500 && status !== 429) return askForLogin(document.body, token ? sentence(message) : "");
       fill(document.body, el("p", {class: "empty"}, "No connection. Trying again."));
       await sleep(1000);
     }

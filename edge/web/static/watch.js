@@ -74,7 +74,7 @@ function cameras(signal) {
 
   function update() {
     const {head, pauses} = theUnit(),
-      paused = areas.zones.filter(zone => zone.name in pauses);
+      paused = areas.zones.filter(zone => Object.hasOwn(pauses, zone.name));
     if (performance.now() - loaded > ASK_MS) {
       loaded = performance.now();
       loadAreas().catch(() => {});
