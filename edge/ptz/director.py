@@ -72,7 +72,6 @@ class Director:
         self.beat = rig.clock.now()
         self._rig, self._now = rig, rig.clock.now
         self._make_detector, self._on_look = make_detector, on_look
-        self._detector: Watcher | None = None
         self._health = Health(report_trouble)
         self._looks_closer = rig.settings.look_closer and rig.aimer.zoom is not None
         self._planner = Planner(rig.settings.dismiss_for, self._looks_closer)
@@ -264,8 +263,8 @@ class Director:
         return look
 
     def _judge(self, suspect: Target) -> Look:
-        self._detector = self._detector or self._make_detector()
-        judged = look_closer(suspect.box, self._rig.aimer, self._detector, self._rig.clock)
+        # A detector for each look, since one that was kept would keep its last frames too.
+        judged = look_closer(suspect.box, self._rig.aimer, self._make_detector(), self._rig.clock)
         picture = jpeg(judged.frame) if judged.frame else None
         return Look(suspect.key, suspect.box, judged.outcome, picture, judged.confidence, judged.note)
 
