@@ -6,7 +6,10 @@ from urllib.parse import unquote
 import pytest
 from pysiaalarm import CommunicationsProtocol, SIAAccount, SIAClient
 
+from edge.events import Event, EventType
 from edge.notify import dc09_wire as wire
+from edge.notify.channel import Refused, Unreachable
+from edge.notify.dc09 import Dc09
 from edge.notify.settings import Dc09Settings
 from edge.notify.trial import send_test_alarm
 from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE
@@ -107,6 +110,38 @@ def test_the_zone_is_restored_only_when_the_last_fire_is_reset(unit, centre):
     assert codes(heard) == ["FA", "FA"]
     rig.publish("fire.reset", 2)
     until(lambda: codes(heard) == ["FA", "FA", "FH"])
+
+
+def test_the_trouble_is_restored_only_when_the_last_one_ends(unit, centre):
+    url, heard = centre()
+    rig = unit(Dc09Settings(url=url, account="1234"))
+    for key, message in (("camera", "It is dark"), ("heat", "It is hot"), ("camera", None)):
+        rig.trouble(key, message)
+    rig.drain()
+    rig.alarm()
+    until(lambda: "FA" in codes(heard))
+    assert codes(heard) == ["FT", "FT", "FA"]
+    rig.trouble("heat", None)
+    until(lambda: codes(heard)[-1] == "FJ")
+
+
+@pytest.mark.parametrize(
+    ("kind", "shift", "account", "key", "error", "says"),
+    [
+        ("ACK", 1, "1234", None, Unreachable, "another message"),
+        ("ACK", 0, "9999", None, Unreachable, "another message"),
+        ("ACK", 0, "1234", KEY, Unreachable, "not encrypted"),
+        ("DUH", 0, "1234", None, Refused, "not supported"),
+    ],
+)
+def test_only_the_right_ack_is_a_delivery(monkeypatch, kind, shift, account, key, error, says):
+    def answer(frame):
+        return wire.Reply(kind, int(frame.split(b'"')[2][:4]) + shift, account, False, None)
+
+    channel = Dc09(Dc09Settings(url="tcp://127.0.0.1:1", account="1234", key_text=key), None)
+    monkeypatch.setattr(channel, "_exchange", answer)
+    with pytest.raises(error, match=says):
+        channel.send(Event.new(EventType.ALARM, "north", 1, {"summary": "FIRE"}), False)
 
 
 def test_a_unit_with_a_wrong_clock_takes_the_receivers(centre, tmp_path, monkeypatch):

@@ -90,6 +90,14 @@ def test_a_long_backlog_reads_its_pictures_back_from_disk(unit, room, impatient)
     assert b"from the disk" in [message.pictures.get("wide") for message in room.messages]
 
 
+def test_a_fire_that_burns_for_days_keeps_only_its_first_and_newest_pictures_at_hand(unit):
+    rig = unit()
+    alarm = rig.alarm()
+    updates = [rig.publish("fire.update", 1, zoom=frame(16, 16)) for _ in range(20)]
+    kept = [event.id for _, event in rig.notifier.pictured(alarm.id)]
+    assert kept == [alarm.id, updates[0].id, updates[-1].id]
+
+
 def test_a_reload_carries_the_backlog_to_the_corrected_address(unit, room, cleanup):
     wrong = cleanup.enter_context(Receiver())
     wrong.fault = 404

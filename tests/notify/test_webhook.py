@@ -7,12 +7,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import cv2
+import httpx
 import numpy as np
 import pytest
 from lxml import etree
 from standardwebhooks import Webhook
 
-from edge.events import EventType
+from edge.events import Event, EventType
+from edge.notify.courier import attempt
+from edge.notify.kinds import build_channel
 from edge.notify.settings import WebhookSettings
 from edge.notify.webhook import signature
 from edge.store.history import History
@@ -114,6 +117,13 @@ def test_pictures_that_a_receiver_cannot_take_are_left_out(unit, room, impatient
     rig = unit(hook(room))
     alarm = rig.alarm()
     assert room.wait_for("fire.alarm", 30).id == alarm.id
+
+
+@pytest.mark.parametrize(("header", "seconds"), [("7", 7), ("soon", 0)])
+def test_retry_after_is_passed_on(monkeypatch, header, seconds):
+    channel = build_channel(WebhookSettings(url="http://127.0.0.1:1/", secret=SECRET), None)
+    monkeypatch.setattr(channel, "_post", lambda *_: httpx.Response(429, headers={"retry-after": header}))
+    assert attempt(channel, Event.new(EventType.TEST, "north")).retry_after == seconds
 
 
 def test_an_event_refused_for_good_is_set_aside_with_a_trouble(unit, room):

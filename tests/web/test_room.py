@@ -13,8 +13,9 @@ from playwright.sync_api import expect
 from edge.errors import FlamewatchError
 from edge.events import EventType
 from edge.notify.broker import make_client
-from edge.notify.settings import MqttSettings
+from edge.notify.settings import BrokerSettings, MqttSettings
 from edge.settings_file import settings_from
+from edge.web.room.link import Link
 from edge.web.room.room import Room
 from edge.web.room.settings import RoomConfig
 from hw_sim.demo import running
@@ -98,6 +99,32 @@ def test_alarms_sent_while_the_room_was_down_appear_and_history_survives(tmp_pat
             )
         )
         assert room.send("GET", "export/csv").text.count("East yard") == 20
+
+
+def test_an_event_that_was_not_yet_stored_is_sent_again(broker, fleet):
+    def never_confirming(heard):
+        link = Link(
+            BrokerSettings(url=broker.url), "room", lambda topic, *_: heard.append(topic), heard.append
+        )
+        return running(link.run)
+
+    with never_confirming(heard := []):
+        until(lambda: None in heard)  # subscribed
+        fleet.do(lambda: fleet.units[0].tell(EventType.ALARM, 1, {}))
+        until(lambda: "flamewatch/yard-01/event" in heard)
+    with never_confirming(heard := []):
+        until(lambda: "flamewatch/yard-01/event" in heard, 10)
+
+
+def test_a_repeated_alarm_does_not_sound_again(room):
+    def hear(type, id):
+        data = {"id": id, "incident": 1, "incident_id": "a", "by": "Ada"}
+        message = {"type": type, "timestamp": "2027-01-01T00:00:00Z", "data": data}
+        room.room.post.on_message("flamewatch/north/event", json.dumps(message).encode(), False)
+
+    for event in (("fire.alarm", "a"), ("fire.acknowledged", "b"), ("fire.alarm", "a")):
+        hear(*event)
+    assert [incident["state"] for incident in room.incidents()] == ["acknowledged"]
 
 
 def test_a_lost_broker_is_said_and_no_unit_is_forgotten(tmp_path, broker):
