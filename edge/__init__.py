@@ -6,6 +6,7 @@ for t, picture in frames:
         print(region.verdict, region.box)
 """
 
+import os
 from typing import TYPE_CHECKING
 
 from edge.errors import FlamewatchError
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from edge.detect.detector import Detector
 
 __all__ = ["Box", "Detector", "FlamewatchError", "Region", "Verdict"]
+
+# Or onnxruntime stores an identifier of the device and reports to its makers. It reads this as it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> object:
