@@ -14,7 +14,7 @@ from edge.ptz.geometry import Array, Mapping, Pose, angles, half_width, to_fract
 LEAST_PAIRS = 12
 _LEAST_LIKENESS = 0.55
 _CLEAR_LEAD = 1.25  # times the likeness of the next best place
-_STRIP, _OVERLAP = 240, 48  # pixels
+_STRIP, _OVERLAP = 320, 48  # pixels
 
 
 @dataclass(frozen=True, slots=True)
