@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+DEFAULT_CONFIG = Path("unit.toml")
+
 ConfigOption = Annotated[
     Path,
     typer.Option("--config", "-c", envvar="FLAMEWATCH_CONFIG", help="The unit's settings.", metavar="FILE"),

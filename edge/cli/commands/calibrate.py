@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.commands.ptz import DEFAULT_CONFIG, ask_head, write_output
-from edge.cli.options import ConfigOption
+from edge.cli.commands.ptz import ask_head, write_output
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.errors import FlamewatchError
 
 _PAGE = Path("calibrate.html")

@@ -1,9 +1,8 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edge.cli.options import ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.errors import FlamewatchError
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -14,7 +13,7 @@ def register(app: typer.Typer) -> None:
 
 
 def check(
-    config: ConfigOption = Path("unit.toml"),
+    config: ConfigOption = DEFAULT_CONFIG,
     test_alarm: Annotated[
         bool, typer.Option("--test-alarm", help="Send a marked test through each channel.")
     ] = False,

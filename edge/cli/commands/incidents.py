@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edge.cli.options import ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.errors import FlamewatchError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def register(app: typer.Typer) -> None:
 
 def incidents(
     context: typer.Context,
-    config: ConfigOption = Path("unit.toml"),
+    config: ConfigOption = DEFAULT_CONFIG,
     state_dir: StateDir = None,
     as_json: Json = False,
 ) -> None:

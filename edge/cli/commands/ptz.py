@@ -8,12 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from edge.cli.options import ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.errors import FlamewatchError
 
 Trace = Annotated[bool, typer.Option("--trace", help="Show what is sent to the head, and its answers.")]
 Speed = Annotated[float, typer.Option(min=-1, max=1, help="A share of full speed.")]
-DEFAULT_CONFIG = Path("unit.toml")
 
 
 def register(app: typer.Typer) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.options import ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.errors import FlamewatchError
 
 
@@ -15,7 +15,7 @@ def thermal(
     logs: Annotated[
         list[Path] | None, typer.Argument(help="Exported files or state folders. Two are compared.")
     ] = None,
-    config: ConfigOption = Path("unit.toml"),
+    config: ConfigOption = DEFAULT_CONFIG,
     hours: Annotated[
         float, typer.Option(min=0.01, max=10_000, help="How far back from the last reading.")
     ] = 24,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge.cli.options import ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.web.roles import Role
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def add(
         Role | None, typer.Option(help="A viewer can only look.  [default: as it was, or else operator]")
     ] = None,
     token: Annotated[bool, typer.Option("--token", help="Print a token in place of a password.")] = False,
-    config: ConfigOption = Path("unit.toml"),
+    config: ConfigOption = DEFAULT_CONFIG,
     state_dir: StateDir = None,
 ) -> None:
     """Add a user, or change one's password or role. The password is asked for, or read from a pipe."""
@@ -49,13 +49,13 @@ def add(
     typer.echo(f"{name} can now log in, as {role}.")
 
 
-def list_users(config: ConfigOption = Path("unit.toml"), state_dir: StateDir = None) -> None:
+def list_users(config: ConfigOption = DEFAULT_CONFIG, state_dir: StateDir = None) -> None:
     """List the users."""
     for account in _accounts(config, state_dir).all():
         typer.echo(f"{account.role:9} {'password' if account.salt else 'token':9} {account.name}")
 
 
-def remove(name: Name, config: ConfigOption = Path("unit.toml"), state_dir: StateDir = None) -> None:
+def remove(name: Name, config: ConfigOption = DEFAULT_CONFIG, state_dir: StateDir = None) -> None:
     """Remove a user, whose open pages are logged out."""
     _accounts(config, state_dir).remove(name)
 
