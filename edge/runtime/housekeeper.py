@@ -1,4 +1,4 @@
-"""The slow chores that touch sensors and the disk: heat, its log, and remembering the view."""
+"""The slow chores that touch sensors and the disk: heat, its log, the view and freed memory."""
 
 import logging
 import math
@@ -10,6 +10,7 @@ from edge.capture.view import VIEW_FILE, View
 from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.events import ReportTrouble
+from edge.runtime import memory
 from edge.runtime.inspector import Inspector
 from edge.runtime.watcher import Watcher
 from edge.thermal import log as thermal_log
@@ -44,6 +45,7 @@ class Housekeeper:
         self.reading = read_board(self.settings.sensor)  # load is measured from one reading to the next
         while not stop.wait(READ_S):
             self.step(time.monotonic(), datetime.now(UTC))
+            memory.return_freed()
             self.beat = time.monotonic()
 
     def step(self, t: float, now: datetime) -> None:

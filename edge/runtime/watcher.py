@@ -60,10 +60,7 @@ class Watcher:
             self.refusal = str(error)
             return
         self._desk.observe(frame, regions, self.health.clear)
-        if not self.latest or (self.latest.frame.width, self.latest.frame.height) != (
-            frame.width,
-            frame.height,
-        ):
+        if not self.latest or self.latest.frame.luma.shape != frame.luma.shape:
             log.info("Analysing pictures of %d×%d", frame.width, frame.height)
         self.latest = Analysed(frame, regions)
         self.frames += 1
