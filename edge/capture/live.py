@@ -11,11 +11,11 @@ import av
 from av.container import InputContainer
 
 from edge.capture.decode import to_frame
+from edge.capture.decoder import Decoder
 from edge.capture.doze import AWAKE_S, LONGEST_DOZE_S, Doze
 from edge.capture.settings import CameraSettings
 from edge.capture.source import explain, is_url, open_source, refuse
-from edge.capture.timing import DecoderLoad, StreamClock
-from edge.capture.video import ASSUMED_FPS, Timeline
+from edge.capture.timing import ASSUMED_FPS, DecoderLoad, StreamClock, Timeline
 from edge.errors import FlamewatchError
 from edge.frame import Frame
 
@@ -118,15 +118,16 @@ class Camera:
         stamped = container.format.name != "mpjpeg"  # for which FFmpeg invents 25 fps
         connected = time.monotonic()
         load = DecoderLoad(connected)
+        decoder = Decoder(container.streams.video[0], renewable=self._asked_at is not None)
         # A decoder that reorders frames would give up each key frame only at the next one.
-        doze = Doze(lambda: self._wanted() or container.streams.video[0].codec_context.has_b_frames)
+        doze = Doze(lambda: self._wanted() or decoder.reorders, on_sleep=decoder.renew)
         for packet in container.demux(video=0):
             arrival = self.beat = time.monotonic()
             if done():
                 return None
             pictures: list[av.VideoFrame] = []
             for due in doze.release(packet, arrival):
-                pictures = self._decode(due)  # of a backlog, only the newest matter
+                pictures = self._decode(due, decoder)  # of a backlog, only the newest matter
             for picture in pictures:
                 stamp = picture.time if stamped and picture.pts is not None else None
                 self._publish(to_frame(picture, self._clock.place(stamp, arrival)))
@@ -144,8 +145,9 @@ class Camera:
         """Play a file once, in real time."""
         step = 1 / float(container.streams.video[0].guessed_rate or ASSUMED_FPS)
         timeline, start, before = Timeline(step), time.monotonic() + step, self.frames
+        decoder = Decoder(container.streams.video[0])
         for packet in container.demux(video=0):
-            for picture in self._decode(packet):
+            for picture in self._decode(packet, decoder):
                 due = start + timeline.place(None if picture.pts is None else picture.time)
                 while (early := due - time.monotonic()) > 0 and not done():
                     time.sleep(min(early, RETRY_S))
@@ -155,13 +157,10 @@ class Camera:
                 self._publish(to_frame(picture, self._clock.place(due, self.beat)))
         return None if self.frames > before else "no picture in it could be decoded"
 
-    def _decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+    def _decode(self, packet: "av.Packet[Any]", decoder: Decoder) -> list[av.VideoFrame]:
         if packet.size and self._on_packet:
             self._on_packet(packet)
-        try:
-            return [picture for picture in packet.decode() if isinstance(picture, av.VideoFrame)]
-        except av.error.InvalidDataError:
-            return []  # the next key frame mends it
+        return decoder.decode(packet)
 
     def _publish(self, frame: Frame) -> None:
         with self._arrived:

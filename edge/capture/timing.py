@@ -1,10 +1,30 @@
-"""When a live frame was taken, and whether the decoder is keeping up."""
+"""When a frame was taken, and whether the decoder is keeping up."""
 
 import math
 
+ASSUMED_FPS = 25
 MAX_LAG_S = 1.0
 LOAD_WINDOW_S = 10.0
 MIN_WAITING_SHARE = 0.05
+
+
+class Timeline:
+    """Seconds from 0 that always rise, from timestamps that may be missing, repeat or start again."""
+
+    def __init__(self, step: float) -> None:
+        self._step = step
+        self._t = -step
+        self._origin: float | None = None
+
+    def place(self, stamp: float | None) -> float:
+        expected = self._t + self._step
+        if stamp is not None and (self._origin is None or stamp - self._origin < self._t - 1):
+            self._origin = stamp - expected
+        if stamp is None or self._origin is None or stamp - self._origin <= self._t + 1e-6:
+            self._t = expected
+        else:
+            self._t = stamp - self._origin
+        return self._t
 
 
 class StreamClock:

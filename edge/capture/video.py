@@ -11,29 +11,10 @@ from av.container import InputContainer
 from edge.capture.decode import to_frame
 from edge.capture.source import explain, is_url, open_source, refuse
 from edge.capture.still import is_still, read_still
+from edge.capture.timing import ASSUMED_FPS, Timeline
 from edge.frame import Frame
 
-ASSUMED_FPS = 25
 TOLERATED_LOSS_S = 0.5  # too short to hide a fire
-
-
-class Timeline:
-    """Seconds from 0 that always rise, from timestamps that may be missing, repeat or start again."""
-
-    def __init__(self, step: float) -> None:
-        self._step = step
-        self._t = -step
-        self._origin: float | None = None
-
-    def place(self, stamp: float | None) -> float:
-        expected = self._t + self._step
-        if stamp is not None and (self._origin is None or stamp - self._origin < self._t - 1):
-            self._origin = stamp - expected
-        if stamp is None or self._origin is None or stamp - self._origin <= self._t + 1e-6:
-            self._t = expected
-        else:
-            self._t = stamp - self._origin
-        return self._t
 
 
 class Video:

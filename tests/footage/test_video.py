@@ -16,7 +16,8 @@ from PIL import Image
 
 from edge import FlamewatchError
 from edge.capture.source import hide_password
-from edge.capture.video import Timeline, Video, read_video
+from edge.capture.timing import Timeline
+from edge.capture.video import Video, read_video
 from tests.footage.media import ORANGE, card, cards, write_video
 
 
