@@ -11,6 +11,7 @@ from edge.capture.view import View, edges
 from edge.frame import Floats, Frame, Picture, resize
 
 SAMPLE_S = 2.0
+LONGEST_STEP_S = 2 * SAMPLE_S  # time without video says nothing of the picture
 RAISE_AFTER_S = 20.0  # longer than a lorry takes to pass, or a slow camera to send a key frame
 CLEAR_AFTER_S = 3.0
 WIDTH = 320
@@ -100,15 +101,18 @@ class Stillness:
 
     def __init__(self) -> None:
         self._anchor: Picture | None = None
-        self._since = 0.0
+        self._still_s = 0.0
+        self._t = -math.inf
 
     def frozen(self, frame: Frame) -> bool:
         step = max(frame.width // WIDTH, 1)
         sample = frame.luma[::step, ::step]
         anchor = self._anchor
+        self._still_s += min(frame.t - self._t, LONGEST_STEP_S)
+        self._t = frame.t
         if anchor is None or anchor.shape != sample.shape or np.mean(anchor != sample) > FROZEN_SHARE:
-            self._anchor, self._since = sample.copy(), frame.t
-        return frame.t - self._since >= RAISE_AFTER_S
+            self._anchor, self._still_s = sample.copy(), 0.0
+        return self._still_s >= RAISE_AFTER_S
 
 
 class _Latch:
@@ -147,7 +151,7 @@ class PictureHealth:
         return t - self._t >= SAMPLE_S
 
     def observe(self, frame: Frame, colour_expected: bool = True) -> None:
-        elapsed, self._t = min(frame.t - self._t, 2 * SAMPLE_S), frame.t
+        elapsed, self._t = min(frame.t - self._t, LONGEST_STEP_S), frame.t
         fault = self._judge(grey_levels(frame))
         # One latch for all, so that a picture wavering between two faults is still reported, and once.
         if fault and not self._spoilt.on:

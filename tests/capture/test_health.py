@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.capture.health import Fault, PictureHealth
+from edge.capture.health import Fault, PictureHealth, Stillness
 from edge.capture.video import read_video
 from edge.capture.view import View
 from edge.frame import Frame
@@ -95,3 +95,9 @@ def test_real_scenes_raise_nothing_unless_they_have_no_colour(corpus):
 def test_odd_shapes_do_not_break_it():
     noise = np.random.default_rng(0).integers(0, 256, (1000, 1000, 3), np.uint8)
     assert not any(watch(lambda t: noise[: (17, 1000, 33)[t], : (1000, 17, 33)[t]], 3))
+
+
+def test_an_outage_does_not_count_towards_a_frozen_picture():
+    stillness, still = Stillness(), np.full((96, 160, 3), 90, np.uint8)
+    frozen = [t for t in (0, *range(60, 90, 2)) if stillness.frozen(Frame.from_bgr(still, t))]
+    assert frozen[0] == 76
