@@ -35,7 +35,9 @@ class SteppedUnit:
         (folder / "unit.toml").write_text(to_toml(tables))
         config, faults = load_config(folder / "unit.toml"), Faults()
         self.state_dir = config.unit.state_dir
-        self.notifier = Notifier("unit", self.state_dir, config.notify, config.evidence, faults.report, print)
+        self.notifier = Notifier(
+            config.unit.name, self.state_dir, config.notify, config.evidence, faults.report, print
+        )
         self.desk = Desk(config, self.notifier, faults, 0.0)
         self.camera = SteppedCamera(config.wide)
         self.watcher = Watcher(self.camera, detector, self.desk, config.wide)
