@@ -55,7 +55,7 @@ def restarts(rtsp, folder):
         with watching(folder) as unit:
             from_launch.append(time.monotonic() - launched)
             from_connection.append(time.monotonic() - rtsp.attempts[-1])
-            cpu.append(sum(unit.cpu_times()[:2]))
+            cpu.append(sum(unit.cpu_times()[:4]))  # with its child
     show("launch to first verdict", from_launch)
     show("  of which CPU time", cpu)
     show("connection to first verdict, with up to 1 s of waiting for a key frame", from_connection)
