@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -11,7 +12,13 @@ from playwright.sync_api import expect
 
 from edge.errors import FlamewatchError
 from edge.events import EventType
-from edge.notify.settings import MqttSettings
+from edge.notify.broker import make_client
+from edge.notify.settings import BrokerSettings, MqttSettings
+from edge.settings_file import settings_from
+from edge.web.room.link import Link
+from edge.web.room.room import Room
+from edge.web.room.settings import RoomConfig
+from hw_sim.demo import running
 from hw_sim.fleet import Fleet
 from hw_sim.rtsp import free_port
 from tests.notify.rig import Rig, frame
@@ -94,6 +101,32 @@ def test_alarms_sent_while_the_room_was_down_appear_and_history_survives(tmp_pat
         assert room.send("GET", "export/csv").text.count("East yard") == 20
 
 
+def test_an_event_that_was_not_yet_stored_is_sent_again(broker, fleet):
+    def never_confirming(heard):
+        link = Link(
+            BrokerSettings(url=broker.url), "room", lambda topic, *_: heard.append(topic), heard.append
+        )
+        return running(link.run)
+
+    with never_confirming(heard := []):
+        until(lambda: None in heard)  # subscribed
+        fleet.do(lambda: fleet.units[0].tell(EventType.ALARM, 1, {}))
+        until(lambda: "flamewatch/yard-01/event" in heard)
+    with never_confirming(heard := []):
+        until(lambda: "flamewatch/yard-01/event" in heard, 10)
+
+
+def test_a_repeated_alarm_does_not_sound_again(room):
+    def hear(type, id):
+        data = {"id": id, "incident": 1, "incident_id": "a", "by": "Ada"}
+        message = {"type": type, "timestamp": "2027-01-01T00:00:00Z", "data": data}
+        room.room.post.on_message("flamewatch/north/event", json.dumps(message).encode(), False)
+
+    for event in (("fire.alarm", "a"), ("fire.acknowledged", "b"), ("fire.alarm", "a")):
+        hear(*event)
+    assert [incident["state"] for incident in room.incidents()] == ["acknowledged"]
+
+
 def test_a_lost_broker_is_said_and_no_unit_is_forgotten(tmp_path, broker):
     with running_room(tmp_path, broker) as room, Fleet(broker.url, 2):
         until(lambda: set(states(room).values()) == {"watching"} and len(room.units()) == 2)
@@ -126,6 +159,38 @@ def test_a_garbled_message_is_a_trouble_and_a_garbled_fact_costs_no_alarm(room, 
     fleet.do(lambda: second.client.publish(f"flamewatch/{second.name}/event", json.dumps(alarm)))
     until(lambda: states(room).get(first.name) == "trouble")
     assert until(lambda: room.get("incidents")["incidents"])[0]["data"] == {"zone": "Dock"}
+
+
+def test_the_trouble_of_an_ignored_unit_ends(room):
+    post = room.room.post
+    post.on_message(f"flamewatch/{'x' * 101}/availability", b"online", False)
+    post.tick(time.monotonic())
+    assert "room.full" in room.get("state")["troubles"]
+    post.tick(time.monotonic() + 601)
+    assert not room.get("state")["troubles"]
+
+
+def test_a_crash_of_the_link_is_a_trouble_and_the_room_hears_again(tmp_path, broker, fleet, monkeypatch):
+    crashes = [KeyError()]
+
+    def crash_once(*arguments):
+        if crashes:
+            raise crashes.pop()
+        return make_client(*arguments)
+
+    monkeypatch.setattr("edge.web.room.link.make_client", crash_once)
+    room = Room(
+        settings_from(RoomConfig, {"broker": {"url": broker.url}, "web": {"port": free_port()}}, tmp_path)
+    )
+    with running(room.run):
+        until(lambda: "worker.broker" in room.post.snapshot(None)["troubles"], 10)
+        until(lambda: len(room.post.snapshot(None)["units"]) == 20)
+
+
+def test_a_wall_screen_outlasts_a_proxy_that_is_up_before_the_room(room, page):
+    page.route("**/api/session", lambda route: route.fulfill(status=502), times=1)
+    page.goto(room.link("viewer"))
+    expect(page.locator("#state h1")).to_have_text("No units", timeout=20_000)
 
 
 def test_the_command_starts_from_a_file_and_stops_cleanly(tmp_path, broker, fleet):
