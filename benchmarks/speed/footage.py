@@ -9,8 +9,8 @@ import numpy as np
 
 from edge.learn.corpus import read_clips
 from edge.learn.distortions import to_av
-from edge.learn.playback import MOSAIC_FPS, mosaic
 from edge.learn.evaluation.props import ChoppedLamp
+from edge.learn.playback import MOSAIC_FPS, mosaic
 from edge.region import Box
 
 SECONDS = 10

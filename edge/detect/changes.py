@@ -83,7 +83,10 @@ def _describe(tube: Picture, inner: NDArray[int16]) -> Floats:
             change = int16(now[uint64(_PAD + i)] - before[uint64(_PAD + i)])
             rest = int16(now[uint64(_PAD + i)] - _shifted(before, offset + i, right, down))
             # A pixel is explained if it either stood still or went with the shift.
-            whole[i], unexplained[i] = _softened(change), _softened(rest if abs(rest) < abs(change) else change)
+            whole[i], unexplained[i] = (
+                _softened(change),
+                _softened(rest if abs(rest) < abs(change) else change),
+            )
     for run in range(RUNS):
         shape, source = runs[run, 6], tube[2 * run + 2]
         for i in range(_AREA):

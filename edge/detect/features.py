@@ -11,7 +11,17 @@ from numpy import float32, int32, uint16, uint64
 from numpy.typing import NDArray
 
 from edge.detect.stages import ANALYSIS_HZ
-from edge.detect.sums import CHANNELS, COLOUR, MOTION, PATCH, SQUARE, SQUARE_SHIFT, Sums, sum_cells, sum_patches
+from edge.detect.sums import (
+    CHANNELS,
+    COLOUR,
+    MOTION,
+    PATCH,
+    SQUARE,
+    SQUARE_SHIFT,
+    Sums,
+    sum_cells,
+    sum_patches,
+)
 from edge.frame import Floats, Frame
 from edge.jit import inline, kernel
 
@@ -76,7 +86,9 @@ class PatchFeatures:
         sum_cells(frame, self._cells)
         quarters = self._cells
         for level in self._levels:
-            _cross(quarters, level.luma, level.contrasts, level.crossings, level.size**2 // 2, bool(self._times))
+            _cross(
+                quarters, level.luma, level.contrasts, level.crossings, level.size**2 // 2, bool(self._times)
+            )
             quarters = level.luma
         self._frames.append(frame)
         self._times.append(frame.t)

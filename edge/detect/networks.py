@@ -33,7 +33,9 @@ class Network:
             raise FlamewatchError(f"{path}: the model needs a newer Flamewatch")
 
     def __call__(self, planes: Picture | Floats) -> Floats:
-        return np.asarray(self._session.run(None, {"planes": np.ascontiguousarray(planes[None], np.float32)})[0][0])
+        return np.asarray(
+            self._session.run(None, {"planes": np.ascontiguousarray(planes[None], np.float32)})[0][0]
+        )
 
 
 class Appearance:

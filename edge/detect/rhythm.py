@@ -26,16 +26,22 @@ class Rhythm:
     def of(self, box: Box) -> float:
         """The best likeness of the region to its own past, once it has been unlike it: 0 to 1."""
         (first, _), (last, newest) = self._past[0], self._past[-1]
-        lags = min(len(self._past) - _LEAST_PAIRS, round(_LONGEST_S * (len(self._past) - 1) / (last - first + 1e-9)))
+        lags = min(
+            len(self._past) - _LEAST_PAIRS, round(_LONGEST_S * (len(self._past) - 1) / (last - first + 1e-9))
+        )
         if lags < 2 or self._all_flickers():
             return 0.0
         left, top, right, bottom = np.round(np.multiply(box, newest.shape[::-1] * 2)).astype(int)
-        series = np.array([patches[top : bottom + 1, left : right + 1].ravel() for _, patches in self._past], np.float32)
+        series = np.array(
+            [patches[top : bottom + 1, left : right + 1].ravel() for _, patches in self._past], np.float32
+        )
         series -= series.mean(0)
         series = series[:, np.argsort((series**2).sum(0))[-_MOST_PATCHES:]]
         products = series @ series.T
         power = products.diagonal() + 1
-        likeness = np.array([2 * products.trace(lag) / (power[lag:] + power[:-lag]).sum() for lag in range(1, lags + 1)])
+        likeness = np.array(
+            [2 * products.trace(lag) / (power[lag:] + power[:-lag]).sum() for lag in range(1, lags + 1)]
+        )
         return float(likeness[np.minimum.accumulate(likeness) < 0].max(initial=0))
 
     def _all_flickers(self) -> bool:

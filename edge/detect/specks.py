@@ -38,7 +38,10 @@ def _follow(now: Picture, before: Picture, unrest: Picture) -> None:
         for x in range(len(changed)):
             most = uint8(0)
             for line in range(PATCH):
-                a, b = now[uint64(row * PATCH + line), uint64(x)], before[uint64(row * PATCH + line), uint64(x)]
+                a, b = (
+                    now[uint64(row * PATCH + line), uint64(x)],
+                    before[uint64(row * PATCH + line), uint64(x)],
+                )
                 most = max(most, uint8(max(a, b) - min(a, b)))
             changed[x] = most > _CHANGE
         for column in range(len(patches)):

@@ -33,7 +33,11 @@ def _part(random: np.random.Generator, turns: NDArray[np.float64]) -> NDArray[np
         "chopped": np.cos(turns) > random.uniform(-0.8, 0.8),
         "erratic": random.uniform(size=turns.shape),
     }.get(kind, ((1 + np.cos(turns)) / 2) ** random.choice([1, 1, 3, 8]))
-    radius, stretch, power = 0.08 * 7 ** random.uniform(), 2 ** random.uniform(-0.4, 0.45), random.choice([2, 2, 2, 6])
+    radius, stretch, power = (
+        0.08 * 7 ** random.uniform(),
+        2 ** random.uniform(-0.4, 0.45),
+        random.choice([2, 2, 2, 6]),
+    )
     x = _X - random.uniform(0.05, 0.65) * np.sin(turns) * (kind == "sweeping")
     distance = (abs(x * stretch) ** power + abs(_Y / stretch) ** power) ** (1 / power) / radius
     glow = 1 / (1 + distance ** random.uniform(2, 14)) + random.uniform(0, 0.4) * np.exp(-distance / 1.5)

@@ -29,7 +29,9 @@ _WARM_COUNT, _BRIGHT_COUNT = (
 )
 
 
-def fit_forest(flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats], monochrome: bool = False) -> Forest:
+def fit_forest(
+    flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats], monochrome: bool = False
+) -> Forest:
     random = np.random.default_rng(0)
     flame, weights = _pooled(flame_by_scene)
     least = [

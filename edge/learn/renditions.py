@@ -13,10 +13,10 @@ from edge.detect.crops import CONTEXT, Window, cut
 from edge.frame import Frame, resize
 from edge.learn.composite import Cutout, paste, paste_area
 from edge.learn.corpus import Clip
-from edge.learn.playback import scaled
 from edge.learn.distortions import amplified, noisy, shaken
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import HALF_SECOND, FlameLabeller, pixel_slices
+from edge.learn.playback import scaled
 from edge.region import Box
 
 
@@ -72,7 +72,9 @@ class Take:
             return self._staged(rate=15, scale=1)
         random = self._random
         scale = random.choice([1, 0.5] if self.clip.fire else [1, 1, 0.6])
-        frames = amplified(self._staged(random.choice([15, 15, 10, 5]), scale), 2 ** random.uniform(-0.5, 0.4))
+        frames = amplified(
+            self._staged(random.choice([15, 15, 10, 5]), scale), 2 ** random.uniform(-0.5, 0.4)
+        )
         if self.rendition is Rendition.ROUGH:
             wear, seed = random.uniform(), int(random.integers(1, 1 << 30))
             frames = shaken(frames, random.uniform(0.5, 2.5), seed) if wear < 0.55 else frames

@@ -184,7 +184,10 @@ def _fit_forest(monochrome: bool, samples: Sequence[Kept], path: Path) -> None:
     for scene, tables in _loaded(samples):
         scenes[scene].append(tables)
     flame, clear = (
-        [np.concatenate([tables["grey_" * monochrome + kind] for tables in takes]) for takes in scenes.values()]
+        [
+            np.concatenate([tables["grey_" * monochrome + kind] for tables in takes])
+            for takes in scenes.values()
+        ]
         for kind in ("flame", "clear")
     )
     if not any(map(len, flame)):

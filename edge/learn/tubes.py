@@ -52,7 +52,9 @@ def sample_tubes(models: Path, take: Take) -> Arrays:
             continue
         truth = take.truth()
         due = frame.t + _EVERY_S / (2 if take.clip.fire else 1)
-        for kind, frames, window in _examples(random, take, _paced(random, recent), truth, (in_colour, in_grey)):
+        for kind, frames, window in _examples(
+            random, take, _paced(random, recent), truth, (in_colour, in_grey)
+        ):
             wide = window._replace(side=window.side * SPARE)
             kinds.append(kind)
             colours.append(cut_colour(frames[-1], wide, _COLOUR_SIDE))

@@ -8,12 +8,11 @@ import pytest
 from edge import FlamewatchError
 from edge.frame import Frame
 from edge.learn.corpus import read_clips
-from edge.learn.evaluation.trials import DISTORTIONS
-from edge.learn.playback import forward_and_back, mosaic
 from edge.learn.evaluation.props import Beacon, CarriedPicture, ChoppedLamp
 from edge.learn.evaluation.stress import Stress
-from edge.learn.evaluation.trials import Staged, plan
+from edge.learn.evaluation.trials import DISTORTIONS, Staged, plan
 from edge.learn.folders import read_folders
+from edge.learn.playback import forward_and_back, mosaic
 from tests.footage.media import ORANGE, card, write_video
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from edge.learn.corpus import TEST_FOLD, Clip
-from edge.learn.evaluation.trials import DISTORTIONS
 from edge.learn.evaluation.measures import Share, measure
 from edge.learn.evaluation.runner import Result, StillResult
 from edge.learn.evaluation.stress import Stress
-from edge.learn.evaluation.trials import PLAIN
+from edge.learn.evaluation.trials import DISTORTIONS, PLAIN
 
 FORMAT = 1
 Row = dict[str, Any]

@@ -13,15 +13,15 @@ import numpy as np
 from edge.capture.video import read_video
 from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture, resize
+from edge.learn import distortions
 from edge.learn.composite import Cutout, cut_flame
 from edge.learn.corpus import Clip
-from edge.learn import distortions
 from edge.learn.distortions import Distortion, compressed
 from edge.learn.evaluation.measures import Score
-from edge.learn.playback import forward_and_back, mosaic
 from edge.learn.evaluation.props import Beacon, CarriedPicture, ChoppedLamp, PastedFlame, Prop
 from edge.learn.evaluation.stress import Stress
 from edge.learn.labels import FlameLabeller, pixel_slices
+from edge.learn.playback import forward_and_back, mosaic
 
 PLAIN = "plain"
 QUIET_S = 20.0

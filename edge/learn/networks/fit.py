@@ -56,7 +56,9 @@ def fit_network(examples: Examples, path: Path, backbone: Backbone, effort: floa
 
 def _colours(examples: Examples, _: Generator, chosen: NDArray[np.intp]) -> tuple[Any, Any]:
     planes = vary_colours(torch.from_numpy(examples.pictures[chosen]), APPEARANCE_SIDE)
-    return planes.contiguous(memory_format=torch.channels_last), torch.from_numpy(examples.flame[chosen]).float()
+    return planes.contiguous(memory_format=torch.channels_last), torch.from_numpy(
+        examples.flame[chosen]
+    ).float()
 
 
 def _changes(examples: Examples, random: Generator, chosen: NDArray[np.intp]) -> tuple[Any, Any]:

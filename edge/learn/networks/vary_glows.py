@@ -40,7 +40,9 @@ def _views(random: Generator, side: int, restless: float, swaying: bool) -> NDAr
     """An affine map for each frame. They zoom, stretch, tilt and mirror, and may shake or drift."""
     scale, stretch = random.uniform(0.65, 1) * side / SIDE, random.uniform(0.85, 1.15)
     tilt, mirror = random.uniform(-0.12, 0.12), 1 - 2 * random.integers(2)
-    turns = np.tile([[scale * stretch * mirror, tilt], [tilt * random.uniform(-1, 1), scale / stretch]], (FRAMES, 1, 1))
+    turns = np.tile(
+        [[scale * stretch * mirror, tilt], [tilt * random.uniform(-1, 1), scale / stretch]], (FRAMES, 1, 1)
+    )
     centres = np.tile((side - 1) / 2 + random.uniform(-4.5, 4.5, 2), (FRAMES, 1))
     if random.uniform() < 1.4 * restless:
         centres += random.uniform(0, 3.2) * random.uniform(-1, 1, (FRAMES, 2))
@@ -48,7 +50,12 @@ def _views(random: Generator, side: int, restless: float, swaying: bool) -> NDAr
         drift = random.uniform() ** 1.5 * _AGES
         centres += np.outer(drift, random.uniform(-18, 18, 2))
         turns *= (1 + random.uniform(-0.2, 0.2) * drift)[:, None, None]
-        sway = swaying * 0.25 * random.uniform() ** 2 * np.sin(random.uniform(0, 5) * _AGES + random.uniform(0, 6))
+        sway = (
+            swaying
+            * 0.25
+            * random.uniform() ** 2
+            * np.sin(random.uniform(0, 5) * _AGES + random.uniform(0, 6))
+        )
         turns[:, 0, 1] += sway * turns[:, 1, 1]
         turns[:, 1, 0] -= sway * turns[:, 0, 0]
     return np.dstack([turns, centres - turns.sum(2) * (SIDE - 1) / 2])
