@@ -23,7 +23,7 @@ _Model = TypeVar("_Model", bound=Section)
 def load_settings(model: type[_Model], path: Path) -> _Model:
     """Relative paths in the file start from its folder."""
     try:
-        return settings_from(model, _read(path), path.absolute().parent)
+        return settings_from(model, read_tables(path), path.absolute().parent)
     except RecursionError:
         problem = "its values are nested too deeply"
     except FlamewatchError as error:
@@ -41,7 +41,7 @@ def settings_from(model: type[_Model], tables: dict[str, Any], folder: Path) -> 
     return cast(_Model, _anchored(settings, folder))
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_tables(path: Path) -> dict[str, Any]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)

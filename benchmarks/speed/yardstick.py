@@ -1,11 +1,9 @@
 """One 224×224 pass of MobileNetV3-small: about what the fastest published fire networks spend on a frame.
 
-Running this file exports the network, which needs the `train` extra: python benchmarks/speed/yardstick.py OUT
+Exporting the network needs the `train` extra.
 """
 
-import sys
 import time
-from pathlib import Path
 
 
 def export(path):
@@ -42,7 +40,3 @@ class Yardstick:
     @property
     def ms(self):
         return 1000 * sum(self._times) / len(self._times)
-
-
-if __name__ == "__main__":
-    export(Path(sys.argv[1]))

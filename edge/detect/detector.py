@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.choices import Method, Sensitivity
-from edge.detect import methods
+from edge.detect import changes, methods
 from edge.detect.clock import AnalysisClock
 from edge.detect.fusion import Fusion
 from edge.detect.persistence import HOLD_S, Persistence
@@ -88,6 +88,8 @@ class Detector:
         noise = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
         for index, picture in enumerate(noise):
             self.process(picture, index / SLOWEST_HZ)
+        if self.method is Method.FUSED:  # noise draws no look
+            changes.describe_changes(np.zeros((changes.FRAMES, changes.SIDE, changes.SIDE), np.uint8))
         self.reset()
 
     def process(self, picture: Picture, t: float) -> list[Region]:

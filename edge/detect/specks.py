@@ -1,51 +1,57 @@
 """Specks that keep flickering in calm surroundings: flames of a few pixels, which a patch's means lose."""
 
 import numpy as np
-from numpy import uint8, uint16, uint64
+from numpy import uint8, uint16, uint32, uint64
 
 from edge.detect.sums import PATCH
 from edge.frame import Frame, Picture
 from edge.jit import inline, kernel
 
-_CHANGE = 8  # levels of luma from one search to the next; above sensor noise
+# From one search to the next; above sensor noise. By day a flame may change in redness alone.
+_LUMA_CHANGE, _RED_CHANGE = 8, 4
 _MEMORY = 10  # searches
 _RESTLESS = 115  # of 255: the share of them in which a speck changes
 _RING = 2  # patches away: sixteen of them
 _CALM = 4  # the whole ring may be this many times as restless as the speck
-_DIMMEST, _BRIGHTER = 150, 30  # levels of red in a speck's best pixel: in itself, and over the ring
+_DIMMEST, _BRIGHTER = 110, 30  # levels of red in a speck's best pixel: in itself, and over the ring
 _BLUEST = 127  # of V
 
 
 class Specks:
     def __init__(self) -> None:
-        self._last: tuple[Picture, Picture] | None = None
+        self._last: tuple[Picture, Picture, Picture] | None = None
 
     def mark(self, frame: Frame, scores: Picture, score: int) -> None:
         """Raise each speck's patch to at least `score`."""
         luma, red = frame.planes[0].view(), frame.planes[2].view()
         luma.flags.writeable = red.flags.writeable = False  # so that one compiled version serves all
-        before, unrest = self._last or (luma, np.zeros_like(scores))
-        _follow(luma, before, unrest)
+        old_luma, old_red, unrest = self._last or (luma, red, np.zeros_like(scores))
+        _follow(luma, old_luma, red, old_red, unrest)
         _mark(unrest, luma, red, scores, score)
-        self._last = luma, unrest
+        self._last = luma, red, unrest
+
+
+@inline
+def _compare(now: Picture, before: Picture, row: int, patch: int, limit: int, changed: Picture) -> None:
+    """Which columns of one row of patches hold a pixel that changed."""
+    for x in range(len(changed)):
+        most = uint8(0)
+        for line in range(patch):
+            y = uint64(row * patch + line)
+            a, b = now[y, uint64(x)], before[y, uint64(x)]
+            most = max(most, uint8(max(a, b) - min(a, b)))
+        changed[x] = most > limit
 
 
 @kernel
-def _follow(now: Picture, before: Picture, unrest: Picture) -> None:
-    changed = np.empty(unrest.shape[1] * PATCH, uint8)
-    patches = changed.view(uint64)
+def _follow(luma: Picture, old_luma: Picture, red: Picture, old_red: Picture, unrest: Picture) -> None:
+    lights, reds = np.empty(unrest.shape[1], uint64), np.empty(unrest.shape[1], uint32)  # a byte a column
     for row in range(len(unrest)):
-        for x in range(len(changed)):
-            most = uint8(0)
-            for line in range(PATCH):
-                a, b = (
-                    now[uint64(row * PATCH + line), uint64(x)],
-                    before[uint64(row * PATCH + line), uint64(x)],
-                )
-                most = max(most, uint8(max(a, b) - min(a, b)))
-            changed[x] = most > _CHANGE
-        for column in range(len(patches)):
-            total = uint16(unrest[row, column] * (_MEMORY - 1) + 255 * (patches[column] != 0))
+        _compare(luma, old_luma, row, PATCH, _LUMA_CHANGE, lights.view(uint8))
+        _compare(red, old_red, row, PATCH // 2, _RED_CHANGE, reds.view(uint8))
+        for column in range(len(lights)):
+            changed = (lights[column] | reds[column]) != 0
+            total = uint16(unrest[row, column] * (_MEMORY - 1) + 255 * changed)
             unrest[row, column] = total // uint16(_MEMORY)
 
 

@@ -1,4 +1,4 @@
-"""The lines of a corpus's clips.jsonl and stills.jsonl. A wrong label would train or score wrongly in silence."""
+"""The lines of clips.jsonl and stills.jsonl, checked: a wrong label would mislead in silence."""
 
 import difflib
 import json

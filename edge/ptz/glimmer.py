@@ -1,30 +1,25 @@
-"""Specks of the wide picture that keep flickering: too small for the detector, but worth a closer look.
+"""Specks that keep flickering, yet show too little for the verifiers to call them even suspects.
 
-The detector judges patches of many pixels, in which a flame of five is lost. A glimmer is only a reason to
-turn the zoom camera. The room never hears of it, unless the zoom picture shows fire.
+A glimmer is only a reason to turn the zoom camera. The room never hears of it, unless the zoom picture shows
+fire.
 """
 
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from edge.frame import Floats, Frame, Picture
+from edge.detect.blobs import find_blobs
+from edge.detect.proposer import SEARCH_S
+from edge.detect.specks import Specks
+from edge.detect.sums import PATCH
+from edge.frame import Frame
 from edge.ptz.targets import GLIMMER, Look, Outcome, Target
 from edge.region import Box
 
-_INTERVAL = 0.2  # seconds between the frames compared
-_CELL = 4  # pixels
-_CHANGE = 10  # levels; above sensor noise
-_MEMORY = 0.08  # the weight of each comparison, so about 2.5 s
-_RESTLESS = 0.45  # the share of comparisons in which a glimmer changes
-_LARGEST = 4  # cells across
-_SURROUND = 4  # cells on each side, which must be calm
-_BRIGHTER = 25  # levels of red above the surroundings
 _MOST = 16
-
-_LEAST_AGE = 3.0  # seconds, like the rest
+_PATIENCE = 1.0  # seconds, like the rest; a speck may rest for so long
+_LEAST_AGE = 3.0
 _LOOK_EVERY = 30.0
 _RETRY_AFTER = 120.0
 _REMIND_EVERY = 5.0
@@ -32,10 +27,15 @@ _REMIND_EVERY = 5.0
 
 class Glimmers:
     def __init__(self) -> None:
-        self.found: dict[Box, float] = {}  # since when; the most flame-like first
+        self._specks = Specks()
+        self._seen: dict[Box, tuple[float, float]] = {}  # first and last
         self._last: Frame | None = None
-        self._unrest: Floats = np.zeros((0, 0), np.float32)
         self._due = -math.inf
+
+    @property
+    def found(self) -> dict[Box, float]:
+        """Since when; the oldest first."""
+        return {box: first for box, (first, _) in sorted(self._seen.items(), key=lambda item: item[1])}
 
     def due(self, now: float) -> bool:
         return now >= self._due
@@ -44,43 +44,18 @@ class Glimmers:
         """None means that the camera is lost."""
         if frame is self._last:
             return
-        last, self._last, self._due = self._last, frame, now + _INTERVAL
-        if frame is None:
-            self.found = {}
+        last, self._last, self._due = self._last, frame, now + SEARCH_S
+        if frame is None or last is None or last.luma.shape != frame.luma.shape:
+            self._specks, self._seen = Specks(), {}
             return
-        rows, columns = frame.height // _CELL, frame.width // _CELL
-        if last is None or last.luma.shape != frame.luma.shape:
-            self._unrest, self.found = np.zeros((rows, columns), np.float32), {}
-            return
-        # By day a flame may be no brighter than the ground, only redder.
-        brightness = _most_change(frame.luma, last.luma, _CELL)[:rows, :columns]
-        redness = _most_change(frame.chroma[1], last.chroma[1], _CELL // 2)[:rows, :columns]
-        changed = (brightness > _CHANGE) | (redness > _CHANGE // 3)
-        cv2.accumulateWeighted(changed.view(np.uint8), self._unrest, _MEMORY)
-        self.found = {
-            box: min((since for old, since in self.found.items() if old.shared_area(box)), default=now)
-            for box in (self._specks(frame) if self._unrest.max() > _RESTLESS else ())
-        }
-
-    def _specks(self, frame: Frame) -> list[Box]:
-        # Two levels, so that a speck which is resting for a moment still counts as one piece.
-        _, _, stats, _ = cv2.connectedComponentsWithStats((self._unrest > _RESTLESS / 2).view(np.uint8))
-        scored = []
-        for x, y, width, height, _ in stats[1:][stats[1:, 2:4].max(axis=1) <= _LARGEST][:200].tolist():
-            inner = np.s_[y : y + height, x : x + width]
-            outer = np.s_[
-                max(y - _SURROUND, 0) : y + height + _SURROUND, max(x - _SURROUND, 0) : x + width + _SURROUND
-            ]
-            own = self._unrest[inner]
-            if own.max() < _RESTLESS or self._unrest[outer].sum() > 2 * own.sum():
-                continue
-            red, blue = _colours(frame, inner)
-            around = [np.median(colour) for colour in _colours(frame, outer)]
-            warmth = (red - blue).max() - (around[0] - around[1])
-            if red.max() > around[0] + _BRIGHTER and warmth > 0:
-                box = np.array([x, y, x + width, y + height]) * _CELL / ([frame.width, frame.height] * 2)
-                scored.append((own.max() * warmth, Box(*box.tolist())))
-        return [box for _, box in sorted(scored, reverse=True)[:_MOST]]
+        marks = np.zeros((frame.height // PATCH, frame.width // PATCH), np.uint8)
+        self._specks.mark(frame, marks, 1)
+        seen = {box: times for box, times in self._seen.items() if now - times[1] <= _PATIENCE}
+        for edges in find_blobs(marks, 1, 0.0)[:_MOST, :4] * PATCH / ([frame.width, frame.height] * 2):
+            box = Box(*edges.tolist())
+            earlier = [seen.pop(old)[0] for old in list(seen) if old.shared_area(box)]
+            seen[box] = min(earlier, default=now), now
+        self._seen = seen
 
 
 class GlimmerRota:
@@ -124,18 +99,3 @@ class GlimmerRota:
         if flickering:  # a moment's rest must not cost a whole period
             self._remind_at = now + _REMIND_EVERY
         return [Look(GLIMMER, place, Outcome.PROMOTED, note="it still flickers") for place in flickering]
-
-
-def _most_change(now: Picture, before: Picture, cell: int) -> Picture:
-    spread = cv2.dilate(cv2.absdiff(now, before), np.ones((cell + 1, cell + 1), np.uint8))
-    return np.asarray(spread[cell // 2 :: cell, cell // 2 :: cell], np.uint8)
-
-
-def _colours(frame: Frame, cells: tuple[slice, slice]) -> tuple[Floats, Floats]:
-    def cut(plane: Picture, scale: int) -> Picture:
-        rows, columns = (slice(side.start * scale, side.stop * scale) for side in cells)
-        return np.ascontiguousarray(plane[rows, columns])
-
-    y, (u, v) = cut(frame.luma, _CELL), (cut(plane, _CELL // 2) for plane in frame.chroma)
-    bgr = Frame((y, u, v), y.shape[1], frame.t, frame.colours).bgr().astype(np.float32)
-    return bgr[..., 2], bgr[..., 0]

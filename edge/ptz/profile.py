@@ -1,6 +1,5 @@
 """What differs from one head to the next. Profiles are the files in firmware_config/heads."""
 
-import tomllib
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
@@ -10,9 +9,9 @@ from pydantic import Field, ValidationError, model_validator
 
 from edge.errors import FlamewatchError
 from edge.section import Section
+from edge.settings_file import read_tables
 
 _SHIPPED = Path(str(files("firmware_config"))) / "heads"
-_LARGEST_FILE = 64 * 1024
 
 _Angle = Annotated[float, Field(ge=-360, le=360)]
 _WireValue = Annotated[float, Field(ge=0, le=65535)]
@@ -79,13 +78,9 @@ def _shipped(name: str) -> Path:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise FlamewatchError(f"{path}: a head profile may be at most {_LARGEST_FILE // 1024} kB")
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise FlamewatchError(f"{path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise FlamewatchError(f"{path}: not TOML in UTF-8: {error}") from None
+        keys = read_tables(path)
+    except (FlamewatchError, RecursionError) as error:
+        raise FlamewatchError(f"{path}: {error}") from None
     if not keys:
         raise FlamewatchError(f"{path}: the head profile is empty")
     return keys

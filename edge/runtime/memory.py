@@ -8,7 +8,6 @@ from contextlib import suppress
 
 import psutil
 
-from edge.choices import Method
 from edge.errors import FlamewatchError
 
 _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -27,7 +26,7 @@ def compile_apart() -> None:
 
     def compile_kernels() -> None:
         with suppress(FlamewatchError):  # the unit's own detector will report it
-            Detector(Method.FOREST).warm_up()
+            Detector().warm_up()
 
     child = multiprocessing.get_context("fork").Process(target=compile_kernels)
     with suppress(OSError):

@@ -5,21 +5,22 @@ and root can open the socket.
 """
 
 import json
+import os
 import socket
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from edge.errors import FlamewatchError
-from edge.local_socket import socket_address
 
 Say: TypeAlias = Callable[[str], None]
 
 RETRY_S = 5.0
 _CLIENT_PATIENCE_S = 120.0
 _LONGEST_REQUEST = 1_000_000
+_LONGEST_ADDRESS = 100  # bytes
 
 
 class NotRunning(FlamewatchError):
@@ -31,7 +32,7 @@ def ask(path: Path, request: object, patience: float, say: Say = lambda line: No
     with socket.socket(socket.AF_UNIX) as link, suppress(OSError, ValueError):
         link.settimeout(patience)
         try:
-            with socket_address(path) as address:
+            with _address(path) as address:
                 link.connect(address)
         except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
             raise NotRunning(f"no unit is running on {path.parent}") from None
@@ -83,7 +84,7 @@ class ControlSocket:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.unlink(missing_ok=True)
-            with socket_address(self._path) as address:
+            with _address(self._path) as address:
                 listener.bind(address)
             self._path.chmod(0o600)
             self._inode = self._path.stat().st_ino
@@ -120,3 +121,16 @@ class ControlSocket:
                 )
             except FlamewatchError as error:
                 send("error", str(error))
+
+
+@contextmanager
+def _address(path: Path) -> Iterator[str]:
+    """A socket's path must be short, so a deep folder is named by its descriptor."""
+    if len(bytes(path)) <= _LONGEST_ADDRESS:
+        yield str(path)
+        return
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        yield f"/proc/self/fd/{folder}/{path.name}"
+    finally:
+        os.close(folder)

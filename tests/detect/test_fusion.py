@@ -10,7 +10,7 @@ import pytest
 from edge import Box, Verdict
 from edge.choices import Sensitivity
 from edge.detect import fusion
-from edge.detect.looks import Look
+from edge.detect.proposer import SEARCH_S
 from edge.detect.stages import Sighting
 from edge.detect.store import SHIPPED
 from edge.detect.tracker import Tracker
@@ -22,22 +22,19 @@ PLACE = Box(0.4, 0.4, 0.5, 0.5)
 def watch(monkeypatch):
     """Plays `script(box, t) -> (looks, moves)`. Gives the regions at each time, and what was asked."""
 
-    def play(script, seconds, boxes=lambda t: [PLACE]):
+    def play(script, seconds, boxes=lambda t: [PLACE], rhythm=0.0):
         asked = Counter()
 
-        def glance(track, trail, recent):
-            asked["glance"] += 1
-            return Look(*script(track.sighting.box, recent[-1].t), 0, 0.7, 0, 0.5)
+        def ask(verifier, track, recent, monochrome):
+            asked[verifier] += 1
+            return script(track.sighting.box, recent[-1].t)[verifier == "motion"]
 
-        def scrutinise(track, frame, monochrome):
-            asked["scrutiny"] += 1
-            return script(track.sighting.box, frame.t)[0]
-
-        monkeypatch.setattr(fusion, "Looker", lambda _: SimpleNamespace(glance=glance, scrutinise=scrutinise))
-        judge = fusion.Fusion(SimpleNamespace(monochrome=False), SHIPPED, Sensitivity.NORMAL)
+        monkeypatch.setattr(fusion, "Looker", lambda _: SimpleNamespace(ask=ask))
+        proposer = SimpleNamespace(monochrome=False, rhythm=SimpleNamespace(of=lambda box: rhythm))
+        judge = fusion.Fusion(proposer, SHIPPED, Sensitivity.NORMAL)
         tracker, recent, regions = Tracker(count(1)), [], {}
-        for t in np.arange(0, seconds, 1 / 15).tolist():
-            recent.append(SimpleNamespace(t=t))
+        for t in np.arange(0, seconds, SEARCH_S).tolist():
+            recent += [SimpleNamespace(t=t, width=640, height=360)] * 3
             regions[t] = judge.judge(tracker.update([Sighting(box, 0.7) for box in boxes(t)], t), recent)
         return regions, asked
 
@@ -61,6 +58,11 @@ def test_flame_must_both_look_and_move_like_flame(watch, scores):
     assert not burning(watch(lambda *_: scores, 30)[0])
 
 
+def test_a_steady_beat_holds_back_what_is_otherwise_a_likely_fire(watch):
+    assert burning(watch(lambda *_: (3, 3), 10, rhythm=0.4)[0])
+    assert not burning(watch(lambda *_: (3, 3), 10, rhythm=1.0)[0])
+
+
 def test_one_look_never_alarms(watch):
     for start in np.arange(0, 3, 0.1):
         assert not burning(
@@ -70,8 +72,8 @@ def test_one_look_never_alarms(watch):
 
 def test_what_is_plainly_not_flame_costs_little(watch):
     _, asked = watch(lambda *_: (-5, -5), 20)
-    assert asked["glance"] <= 25
-    assert asked["scrutiny"] == 0
+    assert asked["appearance"] <= 25
+    assert asked["motion"] == asked["scrutiny"] == 0
 
 
 def test_a_fire_that_starts_in_a_dismissed_place_is_found(watch):
@@ -88,4 +90,4 @@ def test_a_fire_among_fifty_lamps_is_found_within_the_budget_of_looks(watch):
     regions, asked = watch(lambda box, t: (4, 4) if box == boxes[0] else (-3, -3), 8, lambda t: boxes)
     assert burning(regions)[0] < 4
     assert {region.box for found in regions.values() for region in found} == {boxes[0]}
-    assert asked["glance"] <= 8 * 30
+    assert asked["appearance"] <= 8 * 30

@@ -19,10 +19,10 @@ def marked(paint):
 
 
 def flicker(picture, search, colour=ORANGE, x=66):
-    picture[42 + search % 2 : 46, x : x + 2] = colour
+    picture[42 + 2 * (search % 2) : 46, x : x + 2] = colour
 
 
-def test_a_flickering_speck_of_six_pixels_is_marked():
+def test_a_flickering_speck_of_eight_pixels_is_marked():
     assert marked(flicker) == [[5, 8]]
 
 

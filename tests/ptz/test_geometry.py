@@ -94,7 +94,7 @@ def test_a_profile_of_ones_own_is_laid_over_the_protocols(tmp_path):
         ("zoom_table = [[1, 5], [2, 4]]", "must rise"),
         ("tilt_limits = [10, -90]", "lower limit first"),
         ("frame_gap = 300", "frame_gap: "),
-        ("frame_gap = ", "not TOML"),
+        ("frame_gap = ", "not valid TOML"),
         ("", "is empty"),
     ],
 )

@@ -120,7 +120,7 @@ class Survey:
                 if pairs is None:
                     self._say(f"Too little detail at {zoom:.1f}×: the profile's zoom curve fills the gap.")
                     continue
-                if np.std(pairs.second) < 1.01 * np.std(pairs.first):
+                if pairs.second.std(axis=0).sum() < 1.01 * pairs.first.std(axis=0).sum():
                     raise FlamewatchError(
                         f"the picture does not grow at {zoom:.1f}×: check the profile's zoom_table"
                     )
