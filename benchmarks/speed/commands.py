@@ -23,7 +23,7 @@ from hw_sim.unit import SimUnit
 from hw_sim.wiring import wire
 
 FLAMEWATCH = [Path(sys.executable).with_name("flamewatch")]
-SETTLE_S, WATCH_S = 10, 20
+SETTLE_S, WATCH_S = 25, 20
 
 
 def _summaries(paths):
@@ -116,7 +116,7 @@ def _config(folder, tables):
 
 
 def service(footage):
-    """The unit with a zoom camera, a head and a webhook, beside an ffmpeg that only decodes the stream."""
+    """The unit with a zoom camera, a head, a console and a webhook, beside an ffmpeg that only decodes the stream."""
     mediamtx, ffmpeg = shutil.which("mediamtx"), shutil.which("ffmpeg")
     if not (mediamtx and ffmpeg):
         sys.exit("the service rows need mediamtx and ffmpeg on PATH")
@@ -125,12 +125,14 @@ def service(footage):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             camera = stack.enter_context(rtsp.RtspCamera(mediamtx, footage.scene(name).resolve()))
+            zoom = stack.enter_context(rtsp.RtspCamera(mediamtx, footage.scene("roving").resolve()))
             link = stack.enter_context(wire(SimUnit().head, "pelco-d", folder))
             room = stack.enter_context(Receiver())
             tables = {
                 "unit": {"state_dir": "state"},
                 "wide": {"source": camera.url},
-                "zoom": {"source": camera.url},
+                "zoom": {"source": zoom.url},
+                "web": {"port": rtsp.free_port()},
                 "ptz": link.settings,
                 "[notify]": {"kind": "webhook", "url": room.url, "secret": room.secret},
             }

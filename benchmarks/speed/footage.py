@@ -59,6 +59,7 @@ class Footage:
             "busy": mosaic([self._paths[name] for name in BUSY], SECONDS),
             "burning": burning,
             "flickering": _flickering(burning),
+            "roving": _roving(mosaic(quiet, SECONDS)),
             "50-lamps": _with_lamps(burning),
         }[name]
 
@@ -76,6 +77,18 @@ def _flickering(frames):
                 cv2.add(v, 20),
             ),
         )
+
+
+def _roving(frames):
+    """For the zoom camera: always another view, or its head would count as stuck and be tested for ever."""
+    views = np.random.default_rng(0).uniform(size=(SECONDS * MOSAIC_FPS, 2))
+    for index, frame in enumerate(frames):
+        shift = views[index // 12] * frame.planes[1].shape // 1
+        planes = (
+            np.roll(plane, (shift * scale).astype(int), (0, 1))
+            for plane, scale in zip(frame.planes, (2, 1, 1), strict=True)
+        )
+        yield replace(frame, planes=tuple(planes))
 
 
 def _with_lamps(frames):

@@ -71,7 +71,7 @@ def _describe(tube: Picture, inner: NDArray[int16]) -> Floats:
         for i in range(_AREA):
             plane[uint64(_PAD + i)] = source[i]
             light = int32(light + source[i])
-        total += light
+        total += int(light)
     mean = float32(total / (FRAMES * _AREA))
     runs = np.empty((RUNS, PLANES, _AREA), float32)
     for t in range(FRAMES - 1):

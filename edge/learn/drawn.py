@@ -1,6 +1,7 @@
 """Made-up examples for the networks, of things that real footage seldom shows: lamps, and calm flames."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ def draw_light(random: np.random.Generator, times: Sequence[float]) -> list[Pict
 def _part(random: np.random.Generator, turns: NDArray[np.float64]) -> NDArray[np.float64]:
     """[time, row, column] of one glow: steady, chopped, pulsing, erratic, or sweeping round."""
     kind = random.choice(["steady", "chopped", "pulsing", "erratic", "sweeping", "sweeping"])
-    level = {
+    level: NDArray[Any] = {
         "steady": np.ones_like(turns),
         "chopped": np.cos(turns) > random.uniform(-0.8, 0.8),
         "erratic": random.uniform(size=turns.shape),
@@ -48,7 +49,7 @@ def _part(random: np.random.Generator, turns: NDArray[np.float64]) -> NDArray[np
 
 
 def sway(random: np.random.Generator, bgra: Picture, times: Sequence[float]) -> list[Picture]:
-    """One picture of a flame, moved as a candle's moves: its foot stays put while its tip leans and stretches."""
+    """One picture of a flame, moved as a candle's is: its foot stays while its tip leans and stretches."""
     height, width = bgra.shape[:2]
     y, x = np.mgrid[:height, :width].astype(np.float32)
     rise = np.clip(0.85 - y / height, 0, 1) ** 1.5 * height * 0.025 * 5 ** random.uniform()
