@@ -75,7 +75,7 @@ class Detector:
 
     def _stages(self) -> tuple[Finder, Fusion | Persistence]:
         if self.method is Method.FUSED:
-            proposer = Proposer(self._models)
+            proposer = Proposer(self._models, clock=self._clock)
             return proposer, Fusion(proposer, self._models, self.sensitivity, self._without)
         judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
         if self.method is not Method.FOREST:

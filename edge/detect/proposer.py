@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.detect.blobs import find_blobs
 from edge.detect.chain import Chain
+from edge.detect.clock import AnalysisClock
 from edge.detect.features import PatchFeatures
 from edge.detect.forest import Forest
 from edge.detect.rhythm import Rhythm
@@ -84,14 +85,17 @@ class Proposer(PatchForest):
 
     _core = 0.55
 
-    def __init__(self, models: Path, threshold: int = LOOSE) -> None:
+    def __init__(self, models: Path, threshold: int = LOOSE, clock: AnalysisClock | None = None) -> None:
         super().__init__(models, threshold)
+        self._clock = clock or AnalysisClock()
         self._specks, self.rhythm = Specks(), Rhythm()
 
     def find(self, frame: Frame) -> list[Sighting] | None:
         features, chain = self._follow(frame)
         self.rhythm.add(frame.t, features.luma)
-        if frame.t - self._scored < SEARCH_S - 0.5 / ANALYSIS_HZ:
+        # A clock is slowed to shed heat, most of which comes from searching and looking.
+        period = SEARCH_S * (ANALYSIS_HZ / self._clock.rate) ** 0.5
+        if frame.t - self._scored < period - 0.5 / ANALYSIS_HZ:
             return None
         scores = self._scores(frame, features, chain)
         if not self.monochrome:  # under infrared lamps, every insect and raindrop is a speck

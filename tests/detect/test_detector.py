@@ -6,6 +6,7 @@ import pytest
 
 from edge import Box, Detector, FlamewatchError
 from edge.capture.video import read_video
+from edge.detect.forest import Forest
 from edge.frame import Frame
 from edge.learn.corpus import read_clips, read_stills
 from hw_sim.flame import FluidFlame
@@ -56,6 +57,17 @@ def test_a_grey_flame_takes_the_monochrome_path():
     grey = ((np.dstack([cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)] * 3), t) for picture, t in scene(5))
     assert fires(detector, grey)
     assert detector.monochrome
+
+
+def test_a_slowed_detector_searches_less_and_still_finds_the_fire(monkeypatch):
+    searches, score = [], Forest.score
+    monkeypatch.setattr(Forest, "score", lambda *arguments: searches.append(0) or score(*arguments))
+    for rate, most in ((15, 20), (5, 10)):
+        detector = Detector()
+        detector.rate = rate
+        searches.clear()
+        assert fires(detector, scene(4))[0][0] < 2.5
+        assert most - 2 <= len(searches) <= most
 
 
 def test_higher_sensitivity_alarms_sooner():
