@@ -16,7 +16,7 @@ from edge.detect.scrutiny import PALETTES, weigh
 from edge.detect.store import load_arrays, shared
 from edge.detect.tracker import Track
 from edge.frame import Frame
-from edge.region import Region, Verdict
+from edge.region import Box, Region, Verdict
 
 FUSION_FILE = "fusion.npz"
 
@@ -24,13 +24,16 @@ FUSION_FILE = "fusion.npz"
 # alarm line in a second; weak ones take several, or never do. All chosen on folds 0–2.
 DOUBT = -2.0
 MEMORY_S = 1.2
-ALARM = {Sensitivity.LOW: 2.8, Sensitivity.NORMAL: 1.8, Sensitivity.HIGH: 0.9}
+ALARM = {Sensitivity.LOW: 2.6, Sensitivity.NORMAL: 1.6, Sensitivity.HIGH: 0.8}
+_MORE_IN_MONOCHROME = 0.5
 # Under the alarm line. A speck can never show much, and a suspect is what gets it a zoomed look.
 _SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 2.0, 2.7
 _SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
-_RELEASE_BELOW = 3.3  # a fire stays one until its evidence falls this far under the line
+_RELEASE_BELOW = 3.2  # a fire stays one until its evidence falls this far under the line
 _WORTH_ASKING = {"appearance": -math.inf, "motion": -2.5, "scrutiny": 0.0}  # the log-odds so far
 _FOR_RHYTHM = (0.45, 0.85), (0, 5)  # from a flame's most to a beacon's least: the log-odds that it costs
+_PROMISING = 1.5  # the log-odds of a look
+_FAINT = 0.55  # the forest's score
 _ROOTED = 0.2  # less travel than this is staying in one place
 _LONGEST_STEP_S = 0.4  # one look never counts for longer, however late it comes
 _LEAST_FRAMES = 4
@@ -71,8 +74,9 @@ class Fusion:
         now = recent[-1].t
         self._cases = {track: self._cases.get(track) or _Case(due=now) for track in tracks}
         self._drop_scraps(now)
+        fires = [track.sighting.box for track, case in self._cases.items() if case.verdict is Verdict.FIRE]
         if len(recent) >= _LEAST_FRAMES:
-            for track in self._most_urgent(now):
+            for track in self._most_urgent(now, fires):
                 self._weigh(track, *self._look(track, recent), now)
         return [
             Region(track.id, track.sighting.box, case.verdict, track.standing, case.reasons)
@@ -92,12 +96,12 @@ class Fusion:
                     track.held, track.standing = False, 0.0
                     del self._cases[track]
 
-    def _most_urgent(self, now: float) -> list[Track]:
-        # A fire or suspect is looked at even when the forest loses it, as it may a calm flame.
+    def _most_urgent(self, now: float, fires: Sequence[Box]) -> list[Track]:
+        # What seems to be flame is looked at even when the forest loses it, as it may a calm or tiny one.
         due = [
             (track.sighting.score + track.standing + (now - case.due) / 4, track.id, track)
             for track, case in self._cases.items()
-            if now >= case.due and (case.verdict or track.born < track.seen == now)
+            if now >= case.due and (track.held or (track.seen == now and now - track.born >= _least_age(track, fires)))
         ]
         return [track for *_, track in sorted(due, reverse=True)[: round(_LOOKS_A_SECOND * SEARCH_S)]]
 
@@ -133,25 +137,33 @@ class Fusion:
         case.mean = Look(
             *(old + share * (new - old) for old, new in zip(case.mean or look, look, strict=True))
         )
-        margin = case.evidence - self._alarm
+        margin = case.evidence - self._alarm - _MORE_IN_MONOCHROME * self._proposer.monochrome
         if margin >= 0 or (case.verdict is Verdict.FIRE and margin > -_RELEASE_BELOW):
             case.verdict = Verdict.FIRE
         else:
-            speck = look.size == 0 and case.mean.travel < _ROOTED and now - track.born > _SPECK_S
+            speck = look.size <= 0 and case.mean.travel < _ROOTED and now - track.born > _SPECK_S
             below = (_SPECK_SUSPECT_BELOW if speck else _SUSPECT_BELOW) + 0.5 * bool(case.verdict)
             case.verdict = Verdict.SUSPECT if margin > -below else None
         case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
         case.looked, case.log_odds = now, log_odds
         case.due = now + _pause(case)
-        track.standing, track.held = probability(margin), case.verdict is not None
+        track.standing, track.held = probability(margin), case.verdict is not None or log_odds > _PROMISING
+
+
+def _least_age(track: Track, fires: Sequence[Box]) -> float:
+    """Most faint sightings, and most tongues of a known fire, are gone before they are worth a look."""
+    if any(fire.padded(fire.width / 2, fire.height / 2).shared_area(track.sighting.box) for fire in fires):
+        return 1.5
+    return 0.3 if track.sighting.score < _FAINT else 0.1
 
 
 def _most_for_motion(look: Look) -> float:
     """However like flame a poster or a lamp looks, it counts for little unless it also moves like flame.
 
-    What stays in one place is allowed more, as a calm flame barely flickers.
+    A few bright pixels look like anything, so they must flicker most. A large fire may be one glare, and a
+    calm flame barely stirs, so what is large or stays in one place is allowed more.
     """
-    return 1.5 * look.motion + 2.2 + 2 * max(0, 1 - look.travel / _ROOTED)
+    return 1.2 * look.motion + 1.1 + 1.1 * look.size + 0.7 * max(0, 1 - look.travel / _ROOTED)
 
 
 def _stands(case: _Case, promising: bool) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.detect.crops import SMALLEST_WINDOW, Window, cut_colour
+from edge.detect.crops import CONTEXT, SMALLEST_WINDOW, Window, cut_colour
 from edge.detect.networks import APPEARANCE_SIDE, Appearance, Motion
 from edge.detect.scrutiny import Scrutiny
 from edge.detect.tracker import Track
@@ -20,7 +20,7 @@ _TRAVEL_S = 1.2
 class Look(NamedTuple):
     forest: float
     travel: float  # window sides a second; fire is rooted and traffic is not
-    size: float  # doublings of the smallest window
+    size: float  # doublings of what fills the smallest window, from −1 for a speck to 2
     appearance: float = 0.0  # log-odds, like the next two; 0 until it is asked
     motion: float = 0.0
     scrutiny: float = 0.0
@@ -43,11 +43,13 @@ class Trail:
 
 def outline(track: Track, trail: Trail, frame: Frame) -> Look:
     """What is known before any verifier is asked."""
+    box = track.sighting.box
+    longest = max(box.width * frame.width, box.height * frame.height)
     window = Window.on(track.sighting, frame)
     return Look(
         forest=track.sighting.score if track.seen == frame.t else 0.5,
         travel=trail.travel(frame.t, window),
-        size=min(math.log2(window.side / SMALLEST_WINDOW), 2.0),
+        size=min(max(math.log2(min(window.side, CONTEXT * longest) / SMALLEST_WINDOW), -1.0), 2.0),
     )
 
 

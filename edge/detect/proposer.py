@@ -24,6 +24,7 @@ CHAIN_FILE = "chain.npz"
 # Of the chain's output, 0 to 255; chosen on folds 0–2.
 BALANCED = 110
 LOOSE = 45
+_SPECK = 70  # or in a busy scene it would never get its turn
 SEARCH_S = 0.2
 MOST_SIGHTINGS = 64  # the strongest, in one frame
 
@@ -99,5 +100,5 @@ class Proposer(PatchForest):
             return None
         scores = self._scores(frame, features, chain)
         if not self.monochrome:  # under infrared lamps, every insect and raindrop is a speck
-            self._specks.mark(frame, scores, LOOSE)
+            self._specks.mark(frame, scores, _SPECK)
         return self._sightings(frame, scores)

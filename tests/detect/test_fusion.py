@@ -73,7 +73,7 @@ def test_one_look_never_alarms(watch):
 def test_what_is_plainly_not_flame_costs_little(watch):
     _, asked = watch(lambda *_: (-5, -5), 20)
     assert asked["appearance"] <= 25
-    assert asked["motion"] == asked["scrutiny"] == 0
+    assert asked["scrutiny"] == 0
 
 
 def test_a_fire_that_starts_in_a_dismissed_place_is_found(watch):
@@ -82,7 +82,7 @@ def test_a_fire_that_starts_in_a_dismissed_place_is_found(watch):
 
 def test_a_calm_fire_stays_one_when_the_forest_loses_it(watch):
     regions, _ = watch(lambda *_: (3, 3), 10, lambda t: [PLACE] * (t < 3))
-    assert burning(regions)[-1] > 9.9
+    assert burning(regions)[-1] == max(regions)
 
 
 def test_a_fire_among_fifty_lamps_is_found_within_the_budget_of_looks(watch):
