@@ -22,14 +22,14 @@ FUSION_FILE = "fusion.npz"
 
 # Evidence is a running mean of the looks' log-odds that starts from doubt. Strong looks carry it over the
 # alarm line in a second; weak ones take several, or never do. All chosen on folds 0–2.
-DOUBT = -2.0
-MEMORY_S = 1.2
+DOUBT = -1.4
+MEMORY_S = 1.45
 ALARM = {Sensitivity.LOW: 2.6, Sensitivity.NORMAL: 1.6, Sensitivity.HIGH: 0.8}
-_MORE_IN_MONOCHROME = 0.5
+_MORE_IN_MONOCHROME = 0.4
 # Under the alarm line. A speck can never show much, and a suspect is what gets it a zoomed look.
-_SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 2.0, 2.7
+_SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 1.7, 2.5
 _SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
-_RELEASE_BELOW = 3.2  # a fire stays one until its evidence falls this far under the line
+_RELEASE_BELOW = 3.0  # a fire stays one until its evidence falls this far under the line
 _WORTH_ASKING = {"appearance": -math.inf, "motion": -2.5, "scrutiny": 0.0}  # the log-odds so far
 _FOR_RHYTHM = (0.45, 0.85), (0, 5)  # from a flame's most to a beacon's least: the log-odds that it costs
 _PROMISING = 1.5  # the log-odds of a look
@@ -48,6 +48,7 @@ def weights_name(monochrome: bool, without: Set[str]) -> str:
 class _Case:
     """What is known of one track."""
 
+    opened: float
     due: float
     looked: float = -math.inf
     log_odds: float = 0.0  # of the last look
@@ -72,7 +73,7 @@ class Fusion:
 
     def judge(self, tracks: Sequence[Track], recent: Sequence[Frame]) -> list[Region]:
         now = recent[-1].t
-        self._cases = {track: self._cases.get(track) or _Case(due=now) for track in tracks}
+        self._cases = {track: self._cases.get(track) or _Case(opened=now, due=now) for track in tracks}
         self._drop_scraps(now)
         fires = [track.sighting.box for track, case in self._cases.items() if case.verdict is Verdict.FIRE]
         if len(recent) >= _LEAST_FRAMES:
@@ -97,11 +98,12 @@ class Fusion:
                     del self._cases[track]
 
     def _most_urgent(self, now: float, fires: Sequence[Box]) -> list[Track]:
-        # What seems to be flame is looked at even when the forest loses it, as it may a calm or tiny one.
         due = [
             (track.sighting.score + track.standing + (now - case.due) / 4, track.id, track)
             for track, case in self._cases.items()
-            if now >= case.due and (track.held or (track.seen == now and now - track.born >= _least_age(track, fires)))
+            if now >= case.due
+            and (track.held or track.seen == now)
+            and (case.verdict or now - case.opened >= _least_age(track, fires))
         ]
         return [track for *_, track in sorted(due, reverse=True)[: round(_LOOKS_A_SECOND * SEARCH_S)]]
 
@@ -147,30 +149,33 @@ class Fusion:
         case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
         case.looked, case.log_odds = now, log_odds
         case.due = now + _pause(case)
-        track.standing, track.held = probability(margin), case.verdict is not None or log_odds > _PROMISING
+        track.standing = probability(margin)
+        # What seems to be flame is looked at even when the forest loses it, as it may a calm or tiny one.
+        track.held = case.verdict is not None or log_odds > _PROMISING
 
 
 def _least_age(track: Track, fires: Sequence[Box]) -> float:
     """Most faint sightings, and most tongues of a known fire, are gone before they are worth a look."""
     if any(fire.padded(fire.width / 2, fire.height / 2).shared_area(track.sighting.box) for fire in fires):
-        return 1.5
+        return 2.0
     return 0.3 if track.sighting.score < _FAINT else 0.1
 
 
 def _most_for_motion(look: Look) -> float:
     """However like flame a poster or a lamp looks, it counts for little unless it also moves like flame.
 
-    A few bright pixels look like anything, so they must flicker most. A large fire may be one glare, and a
-    calm flame barely stirs, so what is large or stays in one place is allowed more.
+    A few bright pixels look like anything, so they must flicker most. A large flame may barely stir if it is
+    calm or one glare. But one that is plain to see and travels without flickering is a picture.
     """
-    return 1.2 * look.motion + 1.1 + 1.1 * look.size + 0.7 * max(0, 1 - look.travel / _ROOTED)
+    rooted, glare = max(0, 1 - look.travel / _ROOTED), float(np.interp(look.scrutiny, [2, 4], [1, 0]))
+    return 1.3 * look.motion + 1.2 + 0.7 * rooted + 1.3 * min(look.size, look.size * max(rooted, glare))
 
 
 def _stands(case: _Case, promising: bool) -> float:
     """For how many seconds the costly second opinion is not asked again."""
     if case.verdict is Verdict.FIRE:
         return 6.0 if promising else 0.9
-    return 0.3 if case.evidence > 0.5 else 1.1
+    return 0.3 if case.evidence > 0.7 else 1.1
 
 
 def _pause(case: _Case) -> float:
