@@ -116,7 +116,7 @@ def _config(folder, tables):
 
 
 def service(footage):
-    """The unit with a zoom camera, a head, a console and a webhook, beside an ffmpeg that only decodes the stream."""
+    """The unit with a zoom camera, head, console and webhook, beside an ffmpeg that only decodes."""
     mediamtx, ffmpeg = shutil.which("mediamtx"), shutil.which("ffmpeg")
     if not (mediamtx and ffmpeg):
         sys.exit("the service rows need mediamtx and ffmpeg on PATH")

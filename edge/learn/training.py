@@ -68,7 +68,7 @@ class Training:
         ]
 
     def forests(self) -> None:
-        # Shake and noise look like flicker in one patch, so rough takes would teach a forest to ignore flicker.
+        # In one patch, shake and noise look like flicker: rough takes would teach a forest to ignore it.
         samples = self._from_takes(sample_patches, "patches", Rendition.PLAIN, Rendition.ALTERED)
         for monochrome, name in FOREST_FILES.items():
             self._fit_each(name, partial(_fit_forest, monochrome), samples)
