@@ -105,7 +105,9 @@ def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
 
 def test_an_installer_sets_up_on_a_phone(unit, page):
     unit.accounts.set_password("Ines", "operator", PASSWORD)
-    until(lambda: unit.client().post("/api/session", json={"name": "Ines", "password": PASSWORD}).is_success)
+    # A later token shows that the accounts have been read again. Early logins would count as guesses.
+    headers = {"Authorization": f"Bearer {unit.accounts.make_token('later', 'viewer')}"}
+    until(lambda: unit.client().get("/api/session", headers=headers).is_success)
     page.set_viewport_size(PHONE)
     page.goto(unit.url)
     page.get_by_label("Name").fill("ines ")
