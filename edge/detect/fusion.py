@@ -25,7 +25,9 @@ FUSION_FILE = "fusion.npz"
 DOUBT = -1.4
 MEMORY_S = 1.45
 ALARM = {Sensitivity.LOW: 2.6, Sensitivity.NORMAL: 1.6, Sensitivity.HIGH: 0.8}
+# The line is higher where a look shows less: without colour, or when traffic jumps from frame to frame.
 _MORE_IN_MONOCHROME = 0.4
+_MORE_WHEN_SLOW = (0.12, 0.2), (0, 0.6)  # by the seconds between frames
 # Under the alarm line. A speck can never show much, and a suspect is what gets it a zoomed look.
 _SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 1.7, 2.5
 _SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
@@ -78,7 +80,7 @@ class Fusion:
         fires = [track.sighting.box for track, case in self._cases.items() if case.verdict is Verdict.FIRE]
         if len(recent) >= _LEAST_FRAMES:
             for track in self._most_urgent(now, fires):
-                self._weigh(track, *self._look(track, recent), now)
+                self._weigh(track, *self._look(track, recent), now, self._line(recent))
         return [
             Region(track.id, track.sighting.box, case.verdict, track.standing, case.reasons)
             for track, case in self._cases.items()
@@ -132,14 +134,22 @@ class Fusion:
         log_odds = weigh(self._weights[weights_name(self._proposer.monochrome, without)], look)
         return log_odds if "motion" in without else min(log_odds, _most_for_motion(look))
 
-    def _weigh(self, track: Track, look: Look, log_odds: float, now: float) -> None:
+    def _line(self, recent: Sequence[Frame]) -> float:
+        step = (recent[-1].t - recent[0].t) / (len(recent) - 1)
+        return (
+            self._alarm
+            + _MORE_IN_MONOCHROME * self._proposer.monochrome
+            + float(np.interp(step, *_MORE_WHEN_SLOW))
+        )
+
+    def _weigh(self, track: Track, look: Look, log_odds: float, now: float, line: float) -> None:
         case = self._cases[track]
         share = 1 - math.exp(-min(now - case.looked, _LONGEST_STEP_S) / MEMORY_S)
         case.evidence += share * (log_odds - case.evidence)
         case.mean = Look(
             *(old + share * (new - old) for old, new in zip(case.mean or look, look, strict=True))
         )
-        margin = case.evidence - self._alarm - _MORE_IN_MONOCHROME * self._proposer.monochrome
+        margin = case.evidence - line
         if margin >= 0 or (case.verdict is Verdict.FIRE and margin > -_RELEASE_BELOW):
             case.verdict = Verdict.FIRE
         else:

@@ -34,7 +34,7 @@ def watch(monkeypatch):
         judge = fusion.Fusion(proposer, SHIPPED, Sensitivity.NORMAL)
         tracker, recent, regions = Tracker(count(1)), [], {}
         for t in np.arange(0, seconds, SEARCH_S).tolist():
-            recent += [SimpleNamespace(t=t, width=640, height=360)] * 3
+            recent += [SimpleNamespace(t=t - ago / 15, width=640, height=360) for ago in (2, 1, 0)]
             regions[t] = judge.judge(tracker.update([Sighting(box, 0.7) for box in boxes(t)], t), recent)
         return regions, asked
 
