@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +54,9 @@ class _Case:
     opened: float
     due: float
     looked: float = -math.inf
-    log_odds: float = 0.0  # of the last look
     evidence: float = DOUBT
-    answers: dict[str, tuple[float, float]] = field(default_factory=dict)  # each verifier's last: when, what
+    scrutinised: float = -math.inf
+    scrutiny: float = 0.0
     verdict: Verdict | None = None
     reasons: tuple[str, ...] = ()
     mean: Look | None = None
@@ -79,8 +80,9 @@ class Fusion:
         self._drop_scraps(now)
         fires = [track.sighting.box for track, case in self._cases.items() if case.verdict is Verdict.FIRE]
         if len(recent) >= _LEAST_FRAMES:
+            line = self._line(recent)
             for track in self._most_urgent(now, fires):
-                self._weigh(track, *self._look(track, recent), now, self._line(recent))
+                self._weigh(track, *self._look(track, recent), now, line)
         return [
             Region(track.id, track.sighting.box, case.verdict, track.standing, case.reasons)
             for track, case in self._cases.items()
@@ -117,10 +119,10 @@ class Fusion:
             promising = self._log_odds(look, unasked) > _WORTH_ASKING[verifier]
             if not (promising or burning):
                 break
-            asked, answer = case.answers.get(verifier, (-math.inf, 0.0))
-            if verifier != "scrutiny" or recent[-1].t - asked >= _stands(case, promising):
-                answer = self._looker.ask(verifier, track, recent, self._proposer.monochrome)
-                case.answers[verifier] = recent[-1].t, answer
+            ask = partial(self._looker.ask, verifier, track, recent, self._proposer.monochrome)
+            if verifier == "scrutiny" and recent[-1].t - case.scrutinised >= _stands(case, promising):
+                case.scrutinised, case.scrutiny = recent[-1].t, ask()
+            answer = case.scrutiny if verifier == "scrutiny" else ask()
             look = look._replace(**{verifier: answer})
             unasked.remove(verifier)
         log_odds = self._log_odds(look, unasked)
@@ -157,8 +159,7 @@ class Fusion:
             below = (_SPECK_SUSPECT_BELOW if speck else _SUSPECT_BELOW) + 0.5 * bool(case.verdict)
             case.verdict = Verdict.SUSPECT if margin > -below else None
         case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
-        case.looked, case.log_odds = now, log_odds
-        case.due = now + _pause(case)
+        case.looked, case.due = now, now + _pause(case, log_odds)
         track.standing = probability(margin)
         # What seems to be flame is looked at even when the forest loses it, as it may a calm or tiny one.
         track.held = case.verdict is not None or log_odds > _PROMISING
@@ -188,11 +189,11 @@ def _stands(case: _Case, promising: bool) -> float:
     return 0.3 if case.evidence > 0.7 else 1.1
 
 
-def _pause(case: _Case) -> float:
+def _pause(case: _Case, log_odds: float) -> float:
     """Looks cost heat, so they go where the verdict is open."""
     if case.verdict is Verdict.FIRE:
-        return 0.9 if case.log_odds > 0 else 0.3
-    return float(np.interp(max(case.log_odds, case.evidence - 1), [-4, 0], [1.35, 0.1]))
+        return 0.9 if log_odds > 0 else 0.3
+    return float(np.interp(max(log_odds, case.evidence - 1), [-4, 0], [1.35, 0.1]))
 
 
 def _reasons(mean: Look, seconds: float) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ class Appearance:
 
 
 class Motion:
-    """It is shown no hue, so white flames and night video move for it as orange ones do."""
+    """It sees brightness with redness added, so white flames and night video move as orange ones do."""
 
     def __init__(self, models: Path) -> None:
         self._network = shared(Network, models / MOTION_FILE)
