@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import FlamewatchError
-from edge.ptz.requests import calibrate
+from edge.ptz.operations import calibrate
 from edge.region import Box
 from hw_sim.bench import Bench
 from hw_sim.unit import Installation, SimUnit

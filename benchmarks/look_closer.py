@@ -24,8 +24,8 @@ from edge.learn.composite import Cutout, cut_flame
 from edge.learn.corpus import FOLDS, Clip, model_folder, read_clips
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import FlameLabeller
-from edge.ptz.director import Activity, Director
-from edge.ptz.targets import Look, Outcome, Target
+from edge.ptz.controller import Activity, PtzController
+from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from hw_sim.bench import Bench
 from hw_sim.props import Prop
 from hw_sim.unit import SimUnit
@@ -76,30 +76,30 @@ def trial(cutout: Cutout, margin: float, seed: int, models: Path, state_dir: Pat
     unit.write_calibration(state_dir)
     bench, incidents, detector = Bench(unit, state_dir), Incidents(), Detector(models=models)
     bench.rig.load_calibration()
-    looks: list[Look] = []
-    director = Director(bench.rig, lambda: Detector(models=models), looks.append, lambda *_: None)
+    looks: list[ZoomResult] = []
+    controller = PtzController(bench.rig, lambda: Detector(models=models), looks.append, lambda *_: None)
     check, watched, alarmed, looked = bench.rig.while_waiting, 0, False, False
 
     def watch() -> None:
         """The wide camera goes on while the head works."""
         nonlocal watched, alarmed, looked
-        looked |= director.activity is Activity.SUSPECT
+        looked |= controller.activity is Activity.SUSPECT
         while (t := watched / RATE) <= bench.clock.t:
             notices = incidents.observe(detector.observe(Frame.from_bgr(unit.wide.render(t), t)), t)
             alarmed |= any(notice.type is EventType.ALARM for notice in notices)
-            director.targets = [Target(each.id, each.region.box, False) for each in incidents.suspects()]
+            controller.targets = [Target(each.id, each.region.box, False) for each in incidents.suspects()]
             watched += 1
 
     bench.rig.while_waiting = lambda: (watch(), check())[1]
     while (
         bench.clock.t < SECONDS
         and not alarmed
-        and not any(look.outcome is Outcome.PROMOTED for look in looks)
+        and not any(look.outcome is ZoomOutcome.PROMOTED for look in looks)
     ):
         watch()
-        director.step()
+        controller.step()
         bench.clock.sleep(0.05)
-    if any(look.outcome is Outcome.PROMOTED for look in looks):
+    if any(look.outcome is ZoomOutcome.PROMOTED for look in looks):
         return f"alarm through the zoom: after {bench.clock.t - prop.start:.1f} s"
     if alarmed:
         return f"alarm from the wide picture: after {bench.clock.t - prop.start:.1f} s"

@@ -31,7 +31,7 @@ from edge.notify.settings import (
     by_name,
 )
 from edge.notify.trial import send_test_alarm
-from edge.ptz.checkup import check_head
+from edge.ptz.check import check_head
 from edge.thermal.sensors import read_temperature
 
 WATCH_S = 3.0

@@ -132,7 +132,7 @@ class Service:
                 config.mount,
                 config.unit.state_dir,
                 make_detector=lambda: _ready_detector(config),
-                on_look=lambda look: self.desk.look(look, time.monotonic()),
+                on_result=lambda look: self.desk.look(look, time.monotonic()),
                 report_trouble=self._report,
                 has_camera=config.zoom is not None,
             )

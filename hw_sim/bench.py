@@ -9,11 +9,11 @@ import numpy as np
 from edge.frame import Frame
 from edge.ptz.errors import LinkError
 from edge.ptz.feed import Arrival
-from edge.ptz.rig import Rig
+from edge.ptz.rig import PtzRig
 from edge.ptz.settings import MountSettings, PtzSettings
 from hw_sim.unit import SimUnit
-from hw_sim.wiring import Faults, serial_device
-from hw_sim.world import Camera
+from hw_sim.wiring import LinkFaults, serial_device
+from hw_sim.world import SimCamera
 
 _BYTE_TIME = 10 / 9600
 
@@ -32,7 +32,7 @@ class SimClock:
 class SimFeed:
     """Renders only the frames that are asked for."""
 
-    def __init__(self, camera: Camera, clock: SimClock, rate: float = 15.0) -> None:
+    def __init__(self, camera: SimCamera, clock: SimClock, rate: float = 15.0) -> None:
         self.lost = self.frozen = False
         self._camera, self._clock, self._rate = camera, clock, rate
         self._last: Arrival | None = None
@@ -52,7 +52,7 @@ class SimFeed:
 
 class SimLink:
     def __init__(self, unit: SimUnit, protocol: str, clock: SimClock) -> None:
-        self.device, self.faults = serial_device(unit.head, protocol), Faults()
+        self.device, self.faults = serial_device(unit.head, protocol), LinkFaults()
         self.written: list[bytes] = []
         self._clock, self._waiting = clock, b""
 
@@ -90,7 +90,7 @@ class Bench:
         self.wide, self.zoom = SimFeed(unit.wide, self.clock), SimFeed(unit.zoom, self.clock)
         self.link = SimLink(unit, settings.protocol, self.clock)
         told = MountSettings(**(unit.mount_settings if mount is None else mount))
-        self.rig = Rig(settings, told, state_dir, (self.wide, self.zoom), self.clock, self.link)
+        self.rig = PtzRig(settings, told, state_dir, (self.wide, self.zoom), self.clock, self.link)
 
     def aim_error(self, x: float, y: float) -> float:
         """Degrees between a point of the wide picture and the middle of the zoom picture, once at rest."""

@@ -25,7 +25,7 @@ def attitude(bearing: float, elevation: float, roll: float = 0.0) -> Vectors:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class View:
+class Projection:
     axes: Vectors
     field: float  # from the left edge to the right
     size: tuple[int, int]

@@ -12,8 +12,8 @@ from edge.ptz.calibration.store import Calibration
 from edge.ptz.geometry import Mapping
 from edge.ptz.settings import MountSettings, PtzSettings
 from hw_sim.head import SimHead, magnification
-from hw_sim.optics import View, attitude
-from hw_sim.world import Camera, World
+from hw_sim.optics import Projection, attitude
+from hw_sim.world import SimCamera, World
 from hw_sim.yard import MAST_HEIGHT
 
 
@@ -81,18 +81,18 @@ class SimUnit:
         self.world = World(seed)
         self.head = SimHead(built.pan_limits, built.tilt_limits, built.backlash)
         wide_axes = attitude(0, built.wide_tilt, built.wide_roll)
-        wide_view = View(wide_axes, built.wide_field, wide_size, built.wide_barrel, built.wide_decentre)
+        wide_view = Projection(wide_axes, built.wide_field, wide_size, built.wide_barrel, built.wide_decentre)
 
         @functools.lru_cache(maxsize=2)
-        def zoom_view(pan: float, tilt: float, travel: float) -> View:
+        def zoom_view(pan: float, tilt: float, travel: float) -> Projection:
             turned = attitude(pan * built.gains[0], tilt * built.gains[1], built.zoom_roll)
             power = magnification(travel) ** built.zoom_power
             field = 2 * math.degrees(math.atan(math.tan(math.radians(built.zoom_field / 2)) / power))
             axes = attitude(*built.head_attitude) @ turned
-            return View(axes, field, zoom_size, built.zoom_barrel / power**2, built.zoom_decentre)
+            return Projection(axes, field, zoom_size, built.zoom_barrel / power**2, built.zoom_decentre)
 
-        self.wide = Camera(self.world, lambda t: wide_view)
-        self.zoom = Camera(
+        self.wide = SimCamera(self.world, lambda t: wide_view)
+        self.zoom = SimCamera(
             self.world, lambda t: zoom_view(*(axis.actual(t - built.video_delay) for axis in self.head.axes))
         )
 

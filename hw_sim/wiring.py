@@ -23,7 +23,7 @@ _PAUSE = 0.02  # seconds between looks at the faults, and at moves that have end
 
 
 @dataclass(slots=True)
-class Faults:
+class LinkFaults:
     """Each may be switched at any time, from any thread."""
 
     unplugged: bool = False
@@ -42,7 +42,7 @@ class Faults:
 @dataclass(frozen=True, slots=True)
 class Wired:
     settings: dict[str, str]  # for the [ptz] table
-    faults: Faults
+    faults: LinkFaults
     device: PelcoReceiver | ViscaCamera | ViscaOverIp | OnvifCamera
 
 
@@ -55,7 +55,7 @@ def wire(head: SimHead, protocol: str, folder: Path) -> Iterator[Wired]:
     """The head runs on `time.monotonic()`."""
     if protocol not in PROTOCOLS:
         raise ValueError(f"no simulated head speaks {protocol}")
-    faults, stop = Faults(), threading.Event()
+    faults, stop = LinkFaults(), threading.Event()
     with contextlib.ExitStack() as stack:
         if protocol == "onvif":
             camera = OnvifCamera(head)
@@ -96,7 +96,7 @@ class _Pty:
         self._ends: tuple[int, int] | None = None
         self._plug()
 
-    def serve(self, device: PelcoReceiver | ViscaCamera, faults: Faults, stop: threading.Event) -> None:
+    def serve(self, device: PelcoReceiver | ViscaCamera, faults: LinkFaults, stop: threading.Event) -> None:
         while not stop.is_set():
             if faults.unplugged:
                 self.unplug()
@@ -125,7 +125,7 @@ class _Pty:
         return ours, theirs
 
 
-def _serve_udp(udp: socket.socket, camera: ViscaOverIp, faults: Faults, stop: threading.Event) -> None:
+def _serve_udp(udp: socket.socket, camera: ViscaOverIp, faults: LinkFaults, stop: threading.Event) -> None:
     peer = None
     while not stop.is_set():
         datagram = b""
@@ -139,7 +139,7 @@ def _serve_udp(udp: socket.socket, camera: ViscaOverIp, faults: Faults, stop: th
                 udp.sendto(answer, peer)
 
 
-def _http_server(camera: OnvifCamera, faults: Faults, stop: threading.Event) -> ThreadingHTTPServer:
+def _http_server(camera: OnvifCamera, faults: LinkFaults, stop: threading.Event) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             request = self.rfile.read(int(self.headers.get("Content-Length", 0)))

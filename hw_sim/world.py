@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.frame import Picture
 from edge.region import Box
-from hw_sim.optics import View
+from hw_sim.optics import Projection
 from hw_sim.props import Prop
 from hw_sim.yard import Yard
 
@@ -34,14 +34,14 @@ class World:
         self.props = tuple(other for other in self.props if other is not prop)
 
 
-class Camera:
+class SimCamera:
     """Its picture depends on the time alone. `view` must give the same object while the camera is still."""
 
-    def __init__(self, world: World, view: Callable[[float], View]) -> None:
+    def __init__(self, world: World, view: Callable[[float], Projection]) -> None:
         self.view = view
         self.defocus = 0.0  # pixels
         self._world = world
-        self._backdrop: tuple[tuple[View, float], Picture] | None = None
+        self._backdrop: tuple[tuple[Projection, float], Picture] | None = None
 
     def render(self, t: float) -> Picture:
         view, daylight, backdrop = self.view(t), self._world.daylight, self._backdrop
@@ -70,7 +70,7 @@ def _noise(values: int) -> Picture:
     return grey.repeat(3)
 
 
-def _paint(picture: Picture, view: View, prop: Prop, t: float) -> None:
+def _paint(picture: Picture, view: Projection, prop: Prop, t: float) -> None:
     if not view.faces(prop.corners(), math.radians(prop.width)).all():
         return
     corners = view.project(prop.corners())

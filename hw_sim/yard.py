@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge.frame import Picture, resize
-from hw_sim.optics import Vectors, View, direction
+from hw_sim.optics import Projection, Vectors, direction
 
 MAST_HEIGHT = 10.0  # metres
 _UP = np.array([0.0, -1.0, 0.0])
@@ -26,7 +26,7 @@ class Patches:
         self._centres /= np.linalg.norm(self._centres, axis=-1, keepdims=True)
         self._radii = np.linalg.norm(self._corners - self._centres[:, None], axis=-1).max(axis=1)
 
-    def paint(self, canvas: Picture, view: View) -> None:
+    def paint(self, canvas: Picture, view: Projection) -> None:
         """The canvas has twice the view's size. Patches smaller than a pixel are left out."""
         large = np.flatnonzero(self._radii * view.focal * view.size[0] > 1.5)
         near = large[view.faces(self._centres[large], self._radii[large])]
@@ -43,7 +43,7 @@ class Yard:
         self._solids = Patches([_sky_and_ground(random), _markings(), *_structures(random)])
         self._grime = Patches([_grime(random)])
 
-    def draw(self, view: View) -> Picture:
+    def draw(self, view: Projection) -> Picture:
         width, height = view.size
         solids = np.zeros((2 * height, 2 * width, 3), np.uint8)
         grime = np.full((2 * height, 2 * width), 128, np.uint8)

@@ -9,9 +9,9 @@ from edge.errors import FlamewatchError
 from edge.ptz import control
 from edge.ptz.clock import RealClock
 from edge.ptz.errors import LinkError
-from edge.ptz.feed import Mailbox
-from edge.ptz.requests import REQUESTS, perform
-from edge.ptz.rig import Rig
+from edge.ptz.feed import LatestFrame
+from edge.ptz.operations import OPERATIONS, perform
+from edge.ptz.rig import PtzRig
 from edge.store.control_socket import NotRunning, Say
 
 _CAMERA_PATIENCE = 12.0  # seconds
@@ -23,9 +23,9 @@ def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trac
     with contextlib.suppress(NotRunning):
         return control.ask(config.unit.state_dir, name, arguments, say, trace)
     clock = RealClock()
-    wide, zoom = Mailbox(clock), Mailbox(clock)
-    pictures = REQUESTS[name].needs_pictures and config.zoom is not None
-    rig = Rig(config.ptz, config.mount, config.unit.state_dir, (wide, zoom if pictures else None), clock)
+    wide, zoom = LatestFrame(clock), LatestFrame(clock)
+    pictures = OPERATIONS[name].needs_pictures and config.zoom is not None
+    rig = PtzRig(config.ptz, config.mount, config.unit.state_dir, (wide, zoom if pictures else None), clock)
     rig.load_calibration()
     if trace:
         rig.trace = say

@@ -21,7 +21,7 @@ _STEERED_SCALES = tuple(1.06**step for step in range(-7, 8))
 
 
 @dataclass(frozen=True, slots=True)
-class Shot:
+class AimedFrame:
     frame: Frame | None
     seen: Pose | None = None  # what the frame shows, if it matches the wide picture and holds the target
     miss: float | None = None  # degrees by which the head was off before any correction
@@ -56,7 +56,7 @@ class Aimer:
         if not self.mover.profile.absolute_moves:
             self.facing = self._steering.go(pose, self.mapping.zoom_lens)
             return self.picture()
-        start, before = self.mover.whereabouts(), self.picture()
+        start, before = self.mover.known_pose(), self.picture()
         confirmed = self.mover.go(pose, self.mapping.backlash)
         if self.zoom is None:
             return None
@@ -72,16 +72,16 @@ class Aimer:
             )
         return frame
 
-    def shots(self, want: Pose) -> Iterator[Shot]:
+    def shots(self, want: Pose) -> Iterator[AimedFrame]:
         """Aim ever better. The last shot is the best; one before it is a stopgap, unchecked."""
         frame = self.go(want)
         if not self.mover.profile.absolute_moves:
-            yield Shot(frame, self._holding(want, self.facing))
+            yield AimedFrame(frame, self._holding(want, self.facing))
             return
         if seen := self.confirm(frame, want):
-            yield self._corrected(want, want, Shot(frame, seen, seen.angle_to(want)))
+            yield self._corrected(want, want, AimedFrame(frame, seen, seen.angle_to(want)))
             return
-        yield Shot(frame)
+        yield AimedFrame(frame)
         if frame is None or self.mover.silence:
             return
         overview = want._replace(zoom=min(want.zoom, self.mapping.zoom_lens.zoom_for(_OVERVIEW_FIELD)))
@@ -89,7 +89,7 @@ class Aimer:
         command = _shifted(want, want, seen or want)
         frame = self.go(command)
         if seen:
-            first = Shot(frame, self.confirm(frame, want, _STEERED_SCALES), seen.angle_to(want))
+            first = AimedFrame(frame, self.confirm(frame, want, _STEERED_SCALES), seen.angle_to(want))
             yield self._corrected(want, command, first)
 
     def confirm(self, frame: Frame | None, guess: Pose, scales: tuple[float, ...] = (1.0,)) -> Pose | None:
@@ -97,7 +97,7 @@ class Aimer:
         wide = self.wide.current()
         return align(wide, frame, self.mapping, guess, _REACH, scales) if wide and frame else None
 
-    def _corrected(self, want: Pose, command: Pose, shot: Shot) -> Shot:
+    def _corrected(self, want: Pose, command: Pose, shot: AimedFrame) -> AimedFrame:
         frame, seen = shot.frame, shot.seen
         for _ in range(_CORRECTIONS):
             if seen is None or seen.angle_to(want) <= _TOLERANCE * self.mapping.zoom_lens.field(want.zoom):
@@ -106,7 +106,7 @@ class Aimer:
             frame = self.go(command)
             seen = self.confirm(frame, want._replace(zoom=seen.zoom))
         self.facing = seen
-        return Shot(frame, self._holding(want, seen), shot.miss)
+        return AimedFrame(frame, self._holding(want, seen), shot.miss)
 
     def _holding(self, want: Pose, seen: Pose | None) -> Pose | None:
         """A head at its limit may show a place that we know, and yet not the target."""

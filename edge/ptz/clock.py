@@ -21,7 +21,7 @@ class RealClock:
         time.sleep(max(seconds, 0))
 
 
-class WatchfulClock:
+class InterruptibleClock:
     """Calls `check` throughout every wait, so that it can end the wait by raising."""
 
     def __init__(self, clock: Clock, check: Callable[[], None]) -> None:

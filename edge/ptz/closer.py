@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from edge.frame import Frame, resize
-from edge.ptz.aiming import Aimer, Shot
+from edge.ptz.aiming import AimedFrame, Aimer
 from edge.ptz.clock import Clock
-from edge.ptz.targets import Outcome
+from edge.ptz.targets import ZoomOutcome
 from edge.region import Box, Region
 
 _QUIET_FOR = 5.0  # seconds without a sign of flame that dismiss a suspect
@@ -30,7 +30,7 @@ class Watcher(Protocol):
 
 
 class Judgement(NamedTuple):
-    outcome: Outcome
+    outcome: ZoomOutcome
     note: str
     frame: Frame | None = None
     confidence: float = 0.0
@@ -40,7 +40,7 @@ def look_closer(box: Box, aimer: Aimer, detector: Watcher, clock: Clock) -> Judg
     want = aimer.framing(box)
     *_, shot = aimer.shots(want)
     if aimer.zoom is None or shot.frame is None:
-        return Judgement(Outcome.UNRESOLVED, "the zoom camera gives no picture")
+        return Judgement(ZoomOutcome.UNRESOLVED, "the zoom camera gives no picture")
     # A flame elsewhere in the zoom picture is another target, or lies under a mask.
     around = box.padded(max(box.width / 2, 0.004), max(box.height / 2, 0.004))
     detector.reset()
@@ -49,14 +49,16 @@ def look_closer(box: Box, aimer: Aimer, detector: Watcher, clock: Clock) -> Judg
     while arrived < min(last_sign + _QUIET_FOR, began + _LONGEST_LOOK):
         arrival = aimer.zoom.after(arrived)
         if arrival is None:
-            return Judgement(Outcome.UNRESOLVED, "the zoom picture was lost")
+            return Judgement(ZoomOutcome.UNRESOLVED, "the zoom picture was lost")
         changes += not np.array_equal(arrival.frame.luma, frame.luma)
         frame, arrived = arrival
         for region in detector.observe(frame):
             corners = aimer.mapping.footprint(region.box, shot.seen or want, *aimer.aspects)
             if Box(*corners.min(axis=0), *corners.max(axis=0)).shared_area(around):
                 if region.fire:
-                    return Judgement(Outcome.PROMOTED, "flame in the zoom picture", frame, region.confidence)
+                    return Judgement(
+                        ZoomOutcome.PROMOTED, "flame in the zoom picture", frame, region.confidence
+                    )
                 last_sign = arrived
     if arrived < last_sign + _QUIET_FOR:
         doubt: str | None = "it is doubtful in the zoom picture too"
@@ -67,11 +69,13 @@ def look_closer(box: Box, aimer: Aimer, detector: Watcher, clock: Clock) -> Judg
     else:
         doubt = _doubt_about_view(aimer, shot, frame)
     return Judgement(
-        Outcome.UNRESOLVED if doubt else Outcome.DISMISSED, doubt or "no flame in the zoom picture", frame
+        ZoomOutcome.UNRESOLVED if doubt else ZoomOutcome.DISMISSED,
+        doubt or "no flame in the zoom picture",
+        frame,
     )
 
 
-def _doubt_about_view(aimer: Aimer, first: Shot, last: Frame) -> str | None:
+def _doubt_about_view(aimer: Aimer, first: AimedFrame, last: Frame) -> str | None:
     if first.seen is None:
         return "the zoom picture could not be matched to the wide one"
     field = aimer.mapping.zoom_lens.field(first.seen.zoom)

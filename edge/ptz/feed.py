@@ -28,7 +28,7 @@ class FrameSource(Protocol):
     def aspect(self) -> float: ...
 
 
-class Mailbox:
+class LatestFrame:
     """Filled by a capture thread. Asking for a frame keeps a dozing camera awake; its aspect does not."""
 
     def __init__(self, clock: Clock) -> None:

@@ -14,7 +14,7 @@ from edge.detect.proposer import SEARCH_S
 from edge.detect.specks import Specks
 from edge.detect.sums import PATCH
 from edge.frame import Frame
-from edge.ptz.targets import GLIMMER, Look, Outcome, Target
+from edge.ptz.targets import GLIMMER, Target, ZoomOutcome, ZoomResult
 from edge.region import Box
 
 _MOST = 16
@@ -78,15 +78,17 @@ class GlimmerRota:
                 return Target(GLIMMER, box, fire=False)
         return None
 
-    def record(self, look: Look, now: float) -> None:
+    def record(self, look: ZoomResult, now: float) -> None:
         self._look_at = now + _LOOK_EVERY
         self._resting[look.box] = now + (
-            self._rest_for if look.outcome is Outcome.DISMISSED else _RETRY_AFTER
+            self._rest_for if look.outcome is ZoomOutcome.DISMISSED else _RETRY_AFTER
         )
-        if look.outcome is Outcome.PROMOTED:
+        if look.outcome is ZoomOutcome.PROMOTED:
             self._promoted = [*self._promoted[-_MOST:], look.box]
 
-    def still_burning(self, found: dict[Box, float], targets: Sequence[Target], now: float) -> list[Look]:
+    def still_burning(
+        self, found: dict[Box, float], targets: Sequence[Target], now: float
+    ) -> list[ZoomResult]:
         """The wide detector cannot see a fire that was found this way, and would soon take it to be out."""
         if now < self._remind_at:
             return []
@@ -98,4 +100,6 @@ class GlimmerRota:
         flickering = [place for place in alarmed if any(box.shared_area(place) for box in found)]
         if flickering:  # a moment's rest must not cost a whole period
             self._remind_at = now + _REMIND_EVERY
-        return [Look(GLIMMER, place, Outcome.PROMOTED, note="it still flickers") for place in flickering]
+        return [
+            ZoomResult(GLIMMER, place, ZoomOutcome.PROMOTED, note="it still flickers") for place in flickering
+        ]

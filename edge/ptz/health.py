@@ -13,7 +13,7 @@ DRIFT = 1.0  # degrees
 LOST = math.inf  # the miss of a picture that matches no part of the wide one
 
 
-class Health:
+class HeadHealth:
     def __init__(self, report: ReportTrouble) -> None:
         self.test_at = -math.inf
         self._report = report

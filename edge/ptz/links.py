@@ -28,7 +28,7 @@ _REASONS = {
 }
 
 
-class Link(Protocol):
+class HeadLink(Protocol):
     """Every method but `close` raises LinkError when the link is gone."""
 
     def open(self) -> None: ...
@@ -133,7 +133,7 @@ class UdpLink:
 class Line:
     """A link with the manners that heads need: a gap between frames, and one question at a time."""
 
-    def __init__(self, link: Link, profile: Profile, clock: Clock, trace: Trace) -> None:
+    def __init__(self, link: HeadLink, profile: Profile, clock: Clock, trace: Trace) -> None:
         self.open, self.close = link.open, link.close
         self._link, self._profile, self._clock, self._trace = link, profile, clock, trace
         self._free_at = 0.0

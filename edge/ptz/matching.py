@@ -1,4 +1,4 @@
-"""Finding the zoom picture in the wide one."""
+"""HeadFinding the zoom picture in the wide one."""
 
 import math
 from collections.abc import Iterator
@@ -18,12 +18,12 @@ _STRIP, _OVERLAP = 320, 48  # pixels
 
 
 @dataclass(frozen=True, slots=True)
-class Features:
+class Keypoints:
     points: Array
     descriptors: Floats
 
     @classmethod
-    def of(cls, frame: Frame, widest: int = 640) -> "Features":
+    def of(cls, frame: Frame, widest: int = 640) -> "Keypoints":
         width = min(frame.width, widest)
         size = (width, round(width * frame.height / frame.width))
         found = sorted(_sift(resize(frame.luma, size)), key=lambda spot: -spot.strength)[: 3 * width]
@@ -59,7 +59,7 @@ class Pairs(NamedTuple):
     second: Array
 
 
-def pair_up(first: Features, second: Features) -> Pairs | None:
+def pair_up(first: Keypoints, second: Keypoints) -> Pairs | None:
     """Works at any roll and over a wide range of scale, but needs a scene with some detail."""
     if min(len(first.points), len(second.points)) < LEAST_PAIRS:
         return None
@@ -79,7 +79,7 @@ def pair_up(first: Features, second: Features) -> Pairs | None:
 
 def recognise(wide: Frame, zoom: Frame, mapping: Mapping) -> tuple[Pose, Mapping] | None:
     """The pose that the zoom picture shows, found without a guess, and the mapping with its true roll."""
-    pairs = pair_up(Features.of(wide, 960), Features.of(zoom, 480))
+    pairs = pair_up(Keypoints.of(wide, 960), Keypoints.of(zoom, 480))
     if pairs is None:
         return None
     rays = mapping.wide_rays(pairs.first)

@@ -44,7 +44,7 @@ class Mover:
         self.silence, self.unanswered = None, 0
         return reading
 
-    def whereabouts(self) -> Pose | None:
+    def known_pose(self) -> Pose | None:
         self.pose = self.pose or self.read()
         return self.pose
 
@@ -70,7 +70,7 @@ class Mover:
 
     def go(self, want: Pose, backlash: tuple[float, float] = (0.0, 0.0)) -> bool:
         """Return once the head has arrived; True if it said so itself, False if it has only had the time."""
-        start = self.whereabouts()
+        start = self.known_pose()
         pan, tilt, _ = want.minus(start or want)
         # The camera trails its motor by half the backlash, so the motor has to go that much further.
         lead = [

@@ -6,16 +6,16 @@ from pathlib import Path
 from edge.errors import FlamewatchError
 from edge.ptz.aiming import Aimer
 from edge.ptz.calibration.store import Calibration, load_calibration
-from edge.ptz.clock import Clock, WatchfulClock
+from edge.ptz.clock import Clock, InterruptibleClock
 from edge.ptz.feed import Feed, FrameSource
 from edge.ptz.geometry import Mapping
 from edge.ptz.heads.connect import make_head
-from edge.ptz.links import Link, Trace
+from edge.ptz.links import HeadLink, Trace
 from edge.ptz.motion import Mover
 from edge.ptz.settings import MountSettings, PtzSettings
 
 
-class Rig:
+class PtzRig:
     """Used by one thread at a time. Nothing is opened until `connect`."""
 
     def __init__(
@@ -25,12 +25,12 @@ class Rig:
         state_dir: Path,
         cameras: tuple[FrameSource, FrameSource | None],
         clock: Clock,
-        link: Link | None = None,
+        link: HeadLink | None = None,
     ) -> None:
         self.settings, self.profile, self.state_dir = ptz, ptz.head_profile(), state_dir
         self.trace: Trace = lambda line: None
         self.while_waiting: Callable[[], None] = lambda: None  # may raise, to end what the rig is doing
-        self.clock = WatchfulClock(clock, lambda: self.while_waiting())
+        self.clock = InterruptibleClock(clock, lambda: self.while_waiting())
         # The driver gets the plain clock: nothing may come between it and a stop.
         self.head = make_head(ptz, self.profile, clock, lambda line: self.trace(line), link)
         self.mover = Mover(self.head, self.profile, self.clock)

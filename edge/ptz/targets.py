@@ -16,7 +16,7 @@ class Target:
     fire: bool
 
 
-class Outcome(StrEnum):
+class ZoomOutcome(StrEnum):
     PICTURED = "pictured"  # a fire, and the picture is known to show its place
     UNVERIFIED = "unverified"  # a fire, without a picture or with one that may show another place
     PROMOTED = "promoted"  # a suspect is a fire
@@ -25,10 +25,10 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class ZoomResult:
     key: Hashable
     box: Box
-    outcome: Outcome
+    outcome: ZoomOutcome
     picture: bytes | None = None  # JPEG
     confidence: float = 0.0
     note: str = ""

@@ -11,13 +11,13 @@ from edge.events import ReportTrouble
 from edge.ptz import control
 from edge.ptz.clock import TICK, RealClock
 from edge.ptz.closer import Watcher
-from edge.ptz.director import Activity, Director, Errand
-from edge.ptz.feed import Mailbox
+from edge.ptz.controller import Activity, PtzController, Request
+from edge.ptz.feed import LatestFrame
 from edge.ptz.geometry import Lens
-from edge.ptz.requests import REQUESTS, perform
-from edge.ptz.rig import Rig
+from edge.ptz.operations import OPERATIONS, perform
+from edge.ptz.rig import PtzRig
 from edge.ptz.settings import MountSettings, PtzSettings
-from edge.ptz.targets import Look, Target
+from edge.ptz.targets import Target, ZoomResult
 from edge.region import Box
 from edge.store.control_socket import Say
 
@@ -37,55 +37,55 @@ class ZoomWorker:
         mount: MountSettings,
         state_dir: Path,
         make_detector: Callable[[], Watcher],
-        on_look: Callable[[Look], None],
+        on_result: Callable[[ZoomResult], None],
         report_trouble: ReportTrouble,
         has_camera: bool = True,
     ) -> None:
         clock = RealClock()
-        wide, zoom = Mailbox(clock), Mailbox(clock)
+        wide, zoom = LatestFrame(clock), LatestFrame(clock)
         self.offer_wide, self.offer_zoom = wide.offer, zoom.offer
         self.zoom_asked_at: Callable[[], float] = lambda: zoom.asked_at
-        self._rig = Rig(ptz, mount, state_dir, (wide, zoom if has_camera else None), clock)
-        self._director = Director(self._rig, make_detector, on_look, report_trouble)
+        self._rig = PtzRig(ptz, mount, state_dir, (wide, zoom if has_camera else None), clock)
+        self._controller = PtzController(self._rig, make_detector, on_result, report_trouble)
 
     @property
     def beat(self) -> float:
         """When it last made progress, on the monotonic clock."""
-        return self._director.beat
+        return self._controller.beat
 
     @property
     def lens(self) -> Lens:
         return (self._rig.calibration.mapping if self._rig.calibration else self._rig.nominal).lens
 
     def run(self, stop: threading.Event) -> None:
-        self._director.stopping = stop.is_set
+        self._controller.stopping = stop.is_set
         self._rig.load_calibration()
         server = control.server(self._rig.state_dir, self.request)
         server.start()
         try:
             while not stop.is_set():
-                self._director.step()
+                self._controller.step()
                 stop.wait(2 * TICK)
         finally:
             server.stop()
-            self._director.close()
+            self._controller.close()
 
     def set_targets(self, targets: Sequence[Target]) -> None:
-        self._director.targets = tuple(targets)
+        self._controller.targets = tuple(targets)
 
     def status(self) -> ZoomStatus:
         aimer, calibration = self._rig.aimer, self._rig.calibration
         pose = aimer.facing or self._rig.mover.pose
         outline = aimer.mapping.footprint(Box(0, 0, 1, 1), pose, *aimer.aspects).tolist() if pose else []
         error = calibration.error if calibration else None
-        return ZoomStatus(self._director.activity, [(x, y) for x, y in outline], error)
+        return ZoomStatus(self._controller.activity, [(x, y) for x, y in outline], error)
 
     def aim(self, box: Box) -> Future[Any]:
         """For an operator, who then keeps the head until `release` or the timeout."""
         return self.request("aim", {"box": list(box), "fill": 0.9})
 
     def release(self) -> None:
-        self._director.operator_until = 0.0
+        self._controller.operator_until = 0.0
 
     def calibrate(self, say: Say = lambda line: None) -> Future[float]:
         """The result is the error in degrees. `say` gets progress, on the worker's thread."""
@@ -94,9 +94,9 @@ class ZoomWorker:
     def request(
         self, name: str, arguments: dict[str, Any], say: Say = lambda line: None, trace: Say | None = None
     ) -> Future[Any]:
-        errand = Errand(lambda rig: perform(rig, name, arguments, say, trace), REQUESTS[name].activity)
-        if len(self._director.errands) >= _MOST_WAITING:
-            errand.done.set_exception(FlamewatchError("too many requests are waiting for the head"))
+        request = Request(lambda rig: perform(rig, name, arguments, say, trace), OPERATIONS[name].activity)
+        if len(self._controller.requests) >= _MOST_WAITING:
+            request.done.set_exception(FlamewatchError("too many requests are waiting for the head"))
         else:
-            self._director.errands.append(errand)
-        return errand.done
+            self._controller.requests.append(request)
+        return request.done

@@ -14,7 +14,7 @@ from edge.incident import Fire, Incidents, Notice
 from edge.incident.troubles import Trouble, Troubles
 from edge.notify.notifier import Notifier
 from edge.ptz.place import locate
-from edge.ptz.targets import Look, Outcome, Target
+from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.ptz.worker import ZoomWorker
 from edge.region import Box, Region
 
@@ -58,19 +58,19 @@ class Desk:
             self._frame = frame
             self._tell(self._incidents.observe(regions, frame.t, clear_view))
 
-    def look(self, look: Look, t: float) -> None:
+    def look(self, look: ZoomResult, t: float) -> None:
         """Take what the zoom camera saw."""
         with self._lock:
             match look.key, look.outcome:
                 case ("fire", int(number), _), _:
                     self._show(number, look)
-                case ("suspect", _), Outcome.PROMOTED:
+                case ("suspect", _), ZoomOutcome.PROMOTED:
                     alarms = self._incidents.promote(look.box, look.confidence, t)
                     self._tell(alarms)
                     for alarm in alarms:
                         self._show(alarm.fire.number, look)
                 case ("suspect", int(suspect)), outcome:
-                    self._tell(self._incidents.set_dismissed(suspect, outcome is Outcome.DISMISSED))
+                    self._tell(self._incidents.set_dismissed(suspect, outcome is ZoomOutcome.DISMISSED))
 
     def command(self, command: Command) -> None:
         with self._lock:
@@ -151,10 +151,10 @@ class Desk:
             *(Target(("suspect", each.id), each.region.box, False) for each in self._incidents.suspects()),
         ]
 
-    def _show(self, number: int, look: Look) -> None:
+    def _show(self, number: int, look: ZoomResult) -> None:
         for fire in self._incidents.fires():
             if fire.number == number:
-                facts = {"zoom_verified": look.outcome is not Outcome.UNVERIFIED, "zoom_note": look.note}
+                facts = {"zoom_verified": look.outcome is not ZoomOutcome.UNVERIFIED, "zoom_note": look.note}
                 event = Event.new(
                     EventType.UPDATE, self._config.unit.name, number, self._describe(fire) | facts
                 )

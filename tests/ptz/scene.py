@@ -1,7 +1,7 @@
-"""A director on simulated time, with a detector that knows the truth."""
+"""A controller on simulated time, with a detector that knows the truth."""
 
-from edge.ptz.director import Director, Errand
-from edge.ptz.requests import REQUESTS, perform
+from edge.ptz.controller import PtzController, Request
+from edge.ptz.operations import OPERATIONS, perform
 from edge.ptz.targets import Target
 from edge.region import Box, Region, Verdict
 from hw_sim.bench import Bench
@@ -38,9 +38,9 @@ class Scene(Bench):
         self.rig.load_calibration()
         self.looks, self.troubles, self.ever = [], {}, set()
         self.oracle = Oracle(self.unit)
-        self.director = Director(self.rig, lambda: self.oracle, self._on_look, self._on_trouble)
+        self.controller = PtzController(self.rig, lambda: self.oracle, self._on_result, self._on_trouble)
 
-    def _on_look(self, look):
+    def _on_result(self, look):
         self.looks.append(look)
         self.looked_at = self.clock.t
 
@@ -55,13 +55,13 @@ class Scene(Bench):
         prop = self.unit.world.add(Prop(Lamp(), bearing, elevation, width))
         if flame:
             self.oracle.verdicts[prop] = Verdict.FIRE
-        self.director.targets = (*self.director.targets, Target(key, self.unit.wide.box_of(prop), fire))
+        self.controller.targets = (*self.controller.targets, Target(key, self.unit.wide.box_of(prop), fire))
         return prop
 
     def run(self, seconds, until=lambda: False):
         end = self.clock.t + seconds
         while self.clock.t < end and not until():
-            self.director.step()
+            self.controller.step()
             self.clock.sleep(0.1)
 
     def next_look(self, seconds=30):
@@ -71,10 +71,10 @@ class Scene(Bench):
         return self.looks[-1]
 
     def request(self, name, say=lambda line: None, **arguments):
-        errand = Errand(lambda rig: perform(rig, name, arguments, say), REQUESTS[name].activity)
-        self.director.errands.append(errand)
-        self.run(5, until=errand.done.done)
-        return errand.done.result(0)
+        request = Request(lambda rig: perform(rig, name, arguments, say), OPERATIONS[name].activity)
+        self.controller.requests.append(request)
+        self.run(5, until=request.done.done)
+        return request.done.result(0)
 
     def frames(self, prop):
         return self.unit.zoom.box_of(prop, self.clock.t).share_inside(MIDDLE_THIRD) > 0.999

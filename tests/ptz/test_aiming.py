@@ -6,9 +6,9 @@ import pytest
 
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.ptz.aiming import Shot
-from edge.ptz.director import Activity
-from edge.ptz.targets import Outcome, Target
+from edge.ptz.aiming import AimedFrame
+from edge.ptz.controller import Activity
+from edge.ptz.targets import Target, ZoomOutcome
 from hw_sim.props import Flame, Lamp, Prop
 from hw_sim.unit import Installation
 from tests.ptz.scene import Scene
@@ -30,7 +30,7 @@ def test_a_fire_is_framed(tmp_path, ptz):
     scene = Scene(tmp_path, **ptz)
     fire = scene.add("fire", -33, -22)
     look = scene.next_look()
-    assert look.outcome is Outcome.PICTURED
+    assert look.outcome is ZoomOutcome.PICTURED
     assert look.picture.startswith(b"\xff\xd8")
     assert scene.frames(fire)
     assert scene.unit.zoom.box_of(fire, scene.clock.t).height > 0.15
@@ -40,8 +40,8 @@ def test_a_fire_is_framed(tmp_path, ptz):
 @pytest.mark.parametrize(("bearing", "width"), [(-40, 1), (3, 4), (30, 6)])
 def test_a_flickering_flame_is_framed_within_a_simulated_second_of_rest(scene, bearing, width):
     flame = scene.unit.world.add(Prop(Flame(), bearing, -18, width, start=scene.clock.t))
-    scene.director.targets = [Target(1, scene.unit.wide.box_of(flame), fire=True)]
-    assert scene.next_look().outcome is Outcome.PICTURED
+    scene.controller.targets = [Target(1, scene.unit.wide.box_of(flame), fire=True)]
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(flame)
     assert scene.looked_at - scene.unit.head.rests_at < 1
 
@@ -49,21 +49,21 @@ def test_a_flickering_flame_is_framed_within_a_simulated_second_of_rest(scene, b
 def test_a_fire_at_night_is_its_own_landmark(scene):
     scene.unit.world.daylight = 0.02
     fire = scene.add("fire", 20, width=1)
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
 
 
 def test_the_picture_of_a_4k_camera_is_scaled_down(scene):
     scene.add("fire", 20)
     large = Frame.from_bgr(np.zeros((2160, 3840, 3), np.uint8), 0)
-    scene.rig.aimer.shots = lambda want: [Shot(large, want)]
+    scene.rig.aimer.shots = lambda want: [AimedFrame(large, want)]
     assert cv2.imdecode(np.frombuffer(scene.next_look().picture, np.uint8), 0).shape == (1080, 1920)
 
 
 def test_late_video_is_waited_for(tmp_path):
     scene = Scene(tmp_path, Installation(video_delay=1.3))
     fire = scene.add("fire", 25)
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
 
 
@@ -72,7 +72,7 @@ def test_an_uncalibrated_head_is_corrected_from_the_picture(tmp_path, turned):
     built = Installation(head_attitude=(turned, 1, 2), wide_barrel=0.08, backlash=0.2)
     scene = Scene(tmp_path, built, calibrated=False)
     fire = scene.add("fire", 18)
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
     assert list(scene.troubles) == ["ptz.calibration"]
 
@@ -88,7 +88,7 @@ def test_a_head_without_absolute_moves_is_steered_by_pictures(tmp_path, protocol
     scene = Scene(tmp_path, built, calibrated=False, protocol=protocol, profile="steered")
     scene.link.device.absolute_moves = False
     fire = scene.add("fire", 24, -20)
-    assert scene.next_look(90).outcome is Outcome.PICTURED
+    assert scene.next_look(90).outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
     assert scene.unit.zoom.box_of(fire, scene.clock.t).height > 0.15
     assert scene.at_rest
@@ -99,15 +99,15 @@ def test_fires_share_the_camera_and_then_it_goes_home(scene):
     fires = [scene.add(1, -25), scene.add(2, 25)]
     scene.run(10)
     assert [(look.key, look.outcome) for look in scene.looks] == [
-        (1, Outcome.PICTURED),
-        (2, Outcome.PICTURED),
+        (1, ZoomOutcome.PICTURED),
+        (2, ZoomOutcome.PICTURED),
     ]
     watched = []
     for _ in range(20):
         scene.run(1)
         watched += [number for number, fire in enumerate(fires) if scene.frames(fire)]
     assert min(watched.count(0), watched.count(1)) >= 5
-    scene.director.targets = ()
+    scene.controller.targets = ()
     scene.run(15)
     assert scene.rig.head.position() == pytest.approx((0, -15, 1), abs=0.1)
 
@@ -116,7 +116,7 @@ def test_a_growing_fire_is_framed_anew(scene):
     scene.add(1, 10, width=1.5)
     scene.next_look()
     grown = scene.unit.world.add(Prop(Lamp(), 10, -14, 6))
-    scene.director.targets = [Target(1, scene.unit.wide.box_of(grown), fire=True)]
+    scene.controller.targets = [Target(1, scene.unit.wide.box_of(grown), fire=True)]
     scene.run(10)
     assert scene.frames(grown)
 
@@ -124,14 +124,14 @@ def test_a_growing_fire_is_framed_anew(scene):
 def test_a_joystick_is_yielded_to_until_the_timeout(scene):
     scene.unit.head.pan.go(100, scene.clock.t)
     scene.run(4)
-    assert scene.director.activity is Activity.OPERATOR
+    assert scene.controller.activity is Activity.OPERATOR
     fire = scene.add("fire", 10)
     excuse = scene.next_look()
-    assert (excuse.outcome, excuse.picture) == (Outcome.UNVERIFIED, None)
+    assert (excuse.outcome, excuse.picture) == (ZoomOutcome.UNVERIFIED, None)
     assert "operator" in excuse.note
     scene.run(20)
     assert scene.unit.head.pan.reading(scene.clock.t) == 100
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
     assert not scene.ever
 
@@ -148,7 +148,7 @@ def test_a_joystick_during_our_own_move_is_no_fault(scene):
     scene.add("fire", 30)
     scene.run(15)
     assert scene.unit.head.pan.reading(scene.clock.t) == pytest.approx(-60)
-    assert scene.director.activity is Activity.OPERATOR
+    assert scene.controller.activity is Activity.OPERATOR
     assert not scene.ever
 
 
@@ -167,9 +167,9 @@ def test_a_knocked_head_raises_drift_and_still_frames_the_fire(tmp_path):
     scene.run(40, until=lambda: scene.troubles)
     assert "flamewatch calibrate" in scene.troubles["ptz.drift"]
     fire = scene.add("fire", 15)
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
-    scene.director.targets = ()
+    scene.controller.targets = ()
     scene.request("calibrate")
     assert not scene.troubles
 
@@ -178,5 +178,5 @@ def test_a_fire_interrupts_calibration_and_the_old_one_stays(scene):
     before = scene.rig.aimer.mapping
     with pytest.raises(FlamewatchError, match="a fire needs"):
         scene.request("calibrate", say=lambda line: "view 2" in line and scene.add("fire", 5))
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.rig.aimer.mapping == before

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from edge.errors import FlamewatchError
-from edge.ptz import requests
+from edge.ptz import operations
 from edge.ptz.calibration.by_hand import ClickedPairs
 from edge.ptz.calibration.store import load_calibration
+from edge.ptz.geometry import Pose
 from edge.region import Box
 from hw_sim.bench import Bench
 from hw_sim.optics import attitude
@@ -55,7 +56,7 @@ def aim_errors(bench):
 @pytest.mark.parametrize("built", [AWKWARD, Installation.random(7)], ids=["upside down", "random"])
 def test_a_unit_that_is_told_nothing_learns_to_aim(tmp_path, built):
     bench = bench_for(built, tmp_path, mount={})
-    assert requests.calibrate(bench.rig, quiet) < 0.2
+    assert operations.calibrate(bench.rig, quiet) < 0.2
     assert bench.clock.t < 120
     assert max(aim_errors(bench)) < 0.3
     mapping = load_calibration(tmp_path).mapping
@@ -77,7 +78,7 @@ def test_a_loose_head_is_refused(tmp_path):
 
     bench.unit.zoom.view = loose
     with pytest.raises(FlamewatchError, match="refused"):
-        requests.calibrate(bench.rig, quiet)
+        operations.calibrate(bench.rig, quiet)
     assert not list(tmp_path.iterdir())
     assert bench.rig.aimer.mapping == bench.rig.nominal
 
@@ -87,7 +88,7 @@ def click(bench, page):
     session = json.loads(page.split("const session = ")[1].split(", pairs = []")[0])
     hand, pairs = np.random.default_rng(1), []
     for view in session["views"]:
-        bench.rig.mover.go(requests.Pose(*view["pose"]))
+        bench.rig.mover.go(Pose(*view["pose"]))
         for spot in hand.uniform(0.15, 0.85, (3, 2)):
             wide = bench.unit.wide.view(0).project(bench.unit.zoom.view(bench.clock.t + 1).ray(*spot))
             wide = (wide + hand.normal(0, 0.6, 2)) / (640, 360)
@@ -100,16 +101,16 @@ def test_a_blank_scene_is_calibrated_from_clicked_pairs(tmp_path):
     bench = bench_for(Installation(head_attitude=(9, 2, -4), wide_barrel=0.15, gains=(1, 0.95)), tmp_path)
     bench.unit.world.daylight = 0
     with pytest.raises(FlamewatchError, match="--by-hand"):
-        requests.calibrate(bench.rig, quiet)
-    clicked = click(bench, requests.clicking_page(bench.rig, quiet))
+        operations.calibrate(bench.rig, quiet)
+    clicked = click(bench, operations.clicking_page(bench.rig, quiet))
 
     with pytest.raises(FlamewatchError, match="at least 12 pairs"):
-        requests.fit_clicked(bench.rig, quiet, clicked | {"pairs": clicked["pairs"][:5]})
+        operations.fit_clicked(bench.rig, quiet, clicked | {"pairs": clicked["pairs"][:5]})
     slip = clicked["pairs"][0] | {"wide": [0.9, 0.9]}
     with pytest.raises(FlamewatchError, match=f"Pair {len(clicked['pairs']) + 1} is the worst"):
-        requests.fit_clicked(bench.rig, quiet, clicked | {"pairs": [*clicked["pairs"], slip]})
+        operations.fit_clicked(bench.rig, quiet, clicked | {"pairs": [*clicked["pairs"], slip]})
 
-    requests.fit_clicked(bench.rig, quiet, clicked)
+    operations.fit_clicked(bench.rig, quiet, clicked)
     assert max(aim_errors(bench)) < 0.4
 
 
@@ -138,7 +139,7 @@ def test_the_page_saves_what_was_clicked(tmp_path):
     with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as browser:
         page = browser.new_page()
         page.set_default_timeout(120_000)
-        page.set_content(requests.clicking_page(bench.rig, quiet))
+        page.set_content(operations.clicking_page(bench.rig, quiet))
 
         def mark(name, x, y):
             picture = page.get_by_alt_text(name)

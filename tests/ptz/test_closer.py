@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.ptz.planner import Planner
-from edge.ptz.targets import GLIMMER, Look, Outcome, Target
+from edge.ptz.scheduler import Scheduler
+from edge.ptz.targets import GLIMMER, Target, ZoomOutcome, ZoomResult
 from edge.region import Box, Verdict
 from hw_sim.props import Lamp, Prop
 from tests.ptz.scene import Scene
@@ -18,47 +18,53 @@ SMALL = {"width": 0.6, "fire": False}
 def test_a_flame_is_promoted(scene):
     scene.add("flame", 12, flame=True, **SMALL)
     look = scene.next_look()
-    assert (look.outcome, look.confidence) == (Outcome.PROMOTED, 0.9)
+    assert (look.outcome, look.confidence) == (ZoomOutcome.PROMOTED, 0.9)
     assert look.picture
 
 
 def test_a_lamp_is_dismissed_once_and_a_flame_beside_it_is_still_found(scene):
     scene.add("lamp", 12, **SMALL)
-    assert scene.next_look().outcome is Outcome.DISMISSED
-    scene.director.targets = [Target("tracked anew", scene.director.targets[0].box, fire=False)]
-    assert scene.next_look().outcome is Outcome.DISMISSED
+    assert scene.next_look().outcome is ZoomOutcome.DISMISSED
+    scene.controller.targets = [Target("tracked anew", scene.controller.targets[0].box, fire=False)]
+    assert scene.next_look().outcome is ZoomOutcome.DISMISSED
     scene.run(300)
     assert scene.oracle.looks == 1
     scene.add("flame", 12.7, flame=True, **SMALL)
     look = scene.next_look()
-    assert (look.key, look.outcome) == ("flame", Outcome.PROMOTED)
+    assert (look.key, look.outcome) == ("flame", ZoomOutcome.PROMOTED)
 
 
 def test_a_flame_that_merges_with_a_dismissed_lamp_ends_the_dismissal(scene):
     scene.add("lamp", 12, **SMALL)
     scene.next_look()
     scene.add("flame", 12.5, flame=True, **SMALL)
-    scene.director.targets = [Target("lamp", Box.around(t.box for t in scene.director.targets), fire=False)]
+    scene.controller.targets = [
+        Target("lamp", Box.around(t.box for t in scene.controller.targets), fire=False)
+    ]
     scene.run(8)
-    assert [look.outcome for look in scene.looks] == [Outcome.DISMISSED, Outcome.UNRESOLVED, Outcome.PROMOTED]
+    assert [look.outcome for look in scene.looks] == [
+        ZoomOutcome.DISMISSED,
+        ZoomOutcome.UNRESOLVED,
+        ZoomOutcome.PROMOTED,
+    ]
 
 
 def test_a_dismissal_expires(tmp_path):
     scene = Scene(tmp_path, dismiss_for=60)
     lamp = scene.add("lamp", 12, **SMALL)
-    assert scene.next_look().outcome is Outcome.DISMISSED
+    assert scene.next_look().outcome is ZoomOutcome.DISMISSED
     scene.oracle.verdicts[lamp] = Verdict.FIRE
     scene.run(55)
     assert len(scene.looks) == 1
     scene.run(12)
-    assert scene.looks[-1].outcome is Outcome.PROMOTED
+    assert scene.looks[-1].outcome is ZoomOutcome.PROMOTED
 
 
 def test_a_flame_elsewhere_in_the_zoom_picture_promotes_no_lamp(scene):
     scene.add("masked flare", 14.2, flame=True, **SMALL)
-    scene.director.targets = ()
+    scene.controller.targets = ()
     scene.add("lamp", 12, **SMALL)
-    assert scene.next_look().outcome is Outcome.DISMISSED
+    assert scene.next_look().outcome is ZoomOutcome.DISMISSED
 
 
 def freeze_on_arrival(scene):
@@ -88,7 +94,7 @@ def test_only_a_healthy_picture_of_the_right_place_dismisses(scene, fault, says)
     scene.add("lamp", 12, **SMALL)
     fault(scene)
     look = scene.next_look()
-    assert look.outcome is Outcome.UNRESOLVED
+    assert look.outcome is ZoomOutcome.UNRESOLVED
     assert says in look.note
 
 
@@ -97,12 +103,12 @@ def test_a_picture_of_another_place_dismisses_nothing(scene):
     render, wide = scene.unit.zoom.render, scene.unit.wide
     scene.unit.zoom.render = lambda t: render(t)[::-1, ::-1].copy() // 2 + wide.render(t)[:270, :480] // 2
     scene.unit.world.props = ()
-    assert scene.next_look().outcome is Outcome.UNRESOLVED
+    assert scene.next_look().outcome is ZoomOutcome.UNRESOLVED
 
 
 def test_a_fire_cuts_a_look_short(scene):
     scene.add("lamp", 12, **SMALL)
-    scene.oracle.reset = lambda: len(scene.director.targets) == 1 and scene.add("fire", -20)
+    scene.oracle.reset = lambda: len(scene.controller.targets) == 1 and scene.add("fire", -20)
     assert scene.next_look().key == "fire"
 
 
@@ -114,18 +120,20 @@ def box_at(number):
 @given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=12))
 def test_every_target_gets_its_turn_and_new_fires_come_first(kinds):
     targets = [Target(number, box_at(number), fire) for number, (fire, _) in enumerate(kinds)]
-    planner, now, visits = Planner(dismiss_for=600), 0.0, []
+    scheduler, now, visits = Scheduler(dismiss_for=600), 0.0, []
     while now < 500:
-        planner.update(targets, now)
-        if target := planner.choose(now):
+        scheduler.update(targets, now)
+        if target := scheduler.choose(now):
             good, bad = (
-                (Outcome.PICTURED, Outcome.UNVERIFIED)
+                (ZoomOutcome.PICTURED, ZoomOutcome.UNVERIFIED)
                 if target.fire
-                else (Outcome.DISMISSED, Outcome.UNRESOLVED)
+                else (ZoomOutcome.DISMISSED, ZoomOutcome.UNRESOLVED)
             )
             now += 5
-            planner.record(
-                target, Look(target.key, target.box, good if kinds[target.key][1] else bad, b"jpeg"), now
+            scheduler.record(
+                target,
+                ZoomResult(target.key, target.box, good if kinds[target.key][1] else bad, b"jpeg"),
+                now,
             )
             visits.append(target)
         now += 1
@@ -152,9 +160,9 @@ def add_speck(scene, bearing, flame):
 def test_a_glimmer_that_is_flame_is_promoted_and_vouched_for_while_it_lasts(scene):
     speck = add_speck(scene, 12, flame=True)
     look = scene.next_look()
-    assert (look.key, look.outcome) == (GLIMMER, Outcome.PROMOTED)
+    assert (look.key, look.outcome) == (GLIMMER, ZoomOutcome.PROMOTED)
     assert scene.unit.wide.box_of(speck).share_inside(look.box) > 0.5
-    scene.director.targets = [Target("fire", look.box, fire=True)]
+    scene.controller.targets = [Target("fire", look.box, fire=True)]
     scene.run(16)
     assert sum(look.key == GLIMMER for look in scene.looks) >= 4
     scene.unit.world.remove(speck)

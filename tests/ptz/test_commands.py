@@ -13,9 +13,9 @@ from edge.cli import build_app
 from edge.config import load_config
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.ptz.checkup import check_head
-from edge.ptz.director import Activity
-from edge.ptz.targets import Outcome, Target
+from edge.ptz.check import check_head
+from edge.ptz.controller import Activity
+from edge.ptz.targets import Target, ZoomOutcome
 from edge.ptz.worker import ZoomWorker
 from edge.region import Box
 from hw_sim.props import Lamp, Prop
@@ -138,4 +138,4 @@ def test_a_running_unit_lends_the_head_and_takes_it_back(unit, worker, tmp_path)
     until(lambda: looks)
     assert "operator" in looks[0].note
     worker.release()
-    until(lambda: looks[-1].outcome is Outcome.PICTURED)
+    until(lambda: looks[-1].outcome is ZoomOutcome.PICTURED)

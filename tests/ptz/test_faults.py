@@ -4,7 +4,7 @@ import pytest
 
 from edge.errors import FlamewatchError
 from edge.ptz.protocols.pelco import Pelco
-from edge.ptz.targets import Outcome
+from edge.ptz.targets import ZoomOutcome
 from hw_sim.unit import Installation
 from tests.ptz.scene import Scene
 
@@ -28,10 +28,10 @@ def test_a_fault_is_a_trouble_and_its_end_brings_the_picture(tmp_path, protocol,
     setattr(broken, fault, True)
     fire = scene.add("fire", 22)
     scene.run(25)
-    assert [(look.outcome, look.picture) for look in scene.looks] == [(Outcome.UNVERIFIED, None)]
+    assert [(look.outcome, look.picture) for look in scene.looks] == [(ZoomOutcome.UNVERIFIED, None)]
     assert says in scene.troubles[key]
     setattr(broken, fault, False)
-    assert scene.next_look(25).outcome is Outcome.PICTURED
+    assert scene.next_look(25).outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
     scene.run(2)
     assert not scene.troubles
@@ -93,9 +93,9 @@ def test_after_a_replug_the_first_command_is_a_stop_and_nothing_is_replayed(scen
 def test_stopping_never_leaves_the_head_moving(tmp_path, ptz, after):
     scene = Scene(tmp_path, **ptz)
     scene.add("fire", 40)
-    scene.director.stopping = lambda: scene.clock.t > after and not scene.at_rest
+    scene.controller.stopping = lambda: scene.clock.t > after and not scene.at_rest
     scene.run(30, until=lambda: scene.clock.t > after)
-    scene.director.close()
+    scene.controller.close()
     assert not scene.looks
     assert scene.at_rest
 
@@ -111,7 +111,7 @@ def test_a_lost_frame_is_sent_again(scene):
 
     scene.link.device.hear = lose_one_pan
     scene.add("fire", 30)
-    assert scene.next_look().outcome is Outcome.PICTURED
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert lost
     assert not scene.ever
 
@@ -119,7 +119,7 @@ def test_a_lost_frame_is_sent_again(scene):
 def test_a_fire_beyond_the_heads_limit_is_not_passed_off_as_pictured(tmp_path):
     scene = Scene(tmp_path, Installation(tilt_limits=(-25, 30)))
     scene.add("fire", 0, -38)
-    assert scene.next_look().outcome is Outcome.UNVERIFIED
+    assert scene.next_look().outcome is ZoomOutcome.UNVERIFIED
     assert "at a limit" in scene.troubles["ptz.move"]
 
 
@@ -146,7 +146,7 @@ def test_a_stop_reaches_a_head_whose_cable_has_only_just_come_back(scene):
     scene.link.faults.unplugged = True
     scene.run(3)
     scene.link.faults.unplugged = False
-    scene.director.close()
+    scene.controller.close()
     assert scene.at_rest
 
 

@@ -13,12 +13,12 @@ import pytest
 import serial
 from serial.rfc2217 import PortManager
 
-from edge.ptz import requests
+from edge.ptz import operations
 from edge.ptz.clock import RealClock
 from edge.ptz.errors import LinkError, LoginRefused, MoveError, NoAnswer
-from edge.ptz.feed import Mailbox
+from edge.ptz.feed import LatestFrame
 from edge.ptz.geometry import Pose
-from edge.ptz.rig import Rig
+from edge.ptz.rig import PtzRig
 from edge.ptz.settings import MountSettings, PtzSettings
 from hw_sim.head import SimHead
 from hw_sim.onvif import Quirks
@@ -32,7 +32,7 @@ NEARBY = Pose(-7.5, -4, 1.2)
 def rig_for(settings, folder, reply_timeout=3):
     (folder / "patient.toml").write_text(f"reply_timeout = {reply_timeout}")
     ptz = PtzSettings(**settings, profile=str(folder / "patient.toml"))
-    return Rig(ptz, MountSettings(), folder, (Mailbox(RealClock()), None), RealClock())
+    return PtzRig(ptz, MountSettings(), folder, (LatestFrame(RealClock()), None), RealClock())
 
 
 @contextlib.contextmanager
@@ -163,7 +163,7 @@ def test_an_ignored_absolute_move_is_named(onvif):
     motors.pan.go(-20, time.monotonic())
     until(lambda: motors.rests_at < time.monotonic())
     with pytest.raises(MoveError, match=r"AbsoluteMove is unusable.*steered"):
-        requests.exercise(rig, print)
+        operations.exercise(rig, print)
 
 
 def test_a_camera_without_stop_or_timeout_is_halted_by_zero_velocity(onvif):

@@ -3,7 +3,7 @@ import pytest
 from edge import Box, Detector, Region, Verdict
 from edge.capture.view import VIEW_FILE, forget_view
 from edge.events import Action, Command
-from edge.ptz.targets import Look, Outcome
+from edge.ptz.targets import ZoomOutcome, ZoomResult
 from hw_sim.receiver import Receiver
 from tests.service.soak import Scenes, play_round
 from tests.service.stepped import SteppedUnit
@@ -119,7 +119,7 @@ def test_an_unresolved_suspect_warns_the_room_and_the_zoom_makes_it_an_alarm(sta
     unit.run(32, scenes.quiet)
     assert "wide" in room.wait_for("fire.suspect").pictures
     [target] = head.targets
-    unit.desk.look(Look(target.key, target.box, Outcome.PROMOTED, b"jpeg", 0.95), unit.t)
+    unit.desk.look(ZoomResult(target.key, target.box, ZoomOutcome.PROMOTED, b"jpeg", 0.95), unit.t)
     assert heard(unit, room, "fire.") == [("fire.suspect", 1), ("fire.alarm", 1), ("fire.update", 1)]
     assert room.wait_for("fire.update").pictures == {"zoom": b"jpeg"}
 
@@ -132,7 +132,7 @@ def test_a_dismissed_suspect_stays_quiet(start, room, scenes):
     unit = start(Scripted(GLINT))
     unit.desk.zoom = head = Head()
     unit.run(5, scenes.quiet)
-    unit.desk.look(Look(head.targets[0].key, GLINT.box, Outcome.DISMISSED), unit.t)
+    unit.desk.look(ZoomResult(head.targets[0].key, GLINT.box, ZoomOutcome.DISMISSED), unit.t)
     unit.run(40, scenes.quiet)
     assert heard(unit, room, "fire.") == []
 

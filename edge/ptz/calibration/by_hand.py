@@ -17,7 +17,7 @@ from edge.ptz.calibration.store import Calibration
 from edge.ptz.calibration.survey import PLACES, WORST_ERROR, wide_picture, zoom_picture
 from edge.ptz.geometry import Mapping, Pose, to_points
 from edge.ptz.matching import Pairs
-from edge.ptz.rig import Rig
+from edge.ptz.rig import PtzRig
 from edge.section import Section
 from edge.store.pictures import jpeg
 
@@ -53,7 +53,7 @@ class ClickedPairs(Section):
             ) from None
 
 
-def clicking_page(rig: Rig, say: Callable[[str], None]) -> str:
+def clicking_page(rig: PtzRig, say: Callable[[str], None]) -> str:
     """Take zoom pictures all over the wide one, and put them in a page that needs no server."""
     wide, views = wide_picture(rig), []
     for number, place in enumerate(PLACES, 1):

@@ -14,8 +14,8 @@ from edge.ptz.calibration.fit import Overlap, ZoomStep, first_fit, refine
 from edge.ptz.calibration.store import Calibration
 from edge.ptz.errors import StoppedShort
 from edge.ptz.geometry import Array, Mapping, Pose, to_points, wrap
-from edge.ptz.matching import Features, pair_up
-from edge.ptz.rig import Rig
+from edge.ptz.matching import Keypoints, pair_up
+from edge.ptz.rig import PtzRig
 
 # Fractions of the wide picture, in an order that has each axis turn both ways, to show its backlash.
 PLACES = (
@@ -31,12 +31,12 @@ _BY_HAND = "use `flamewatch calibrate --by-hand`"
 
 
 class Survey:
-    def __init__(self, rig: Rig, say: Callable[[str], None]) -> None:
+    def __init__(self, rig: PtzRig, say: Callable[[str], None]) -> None:
         self._rig, self._aimer, self._say = rig, rig.aimer, say
 
     def run(self) -> Calibration:
         """Raises FlamewatchError rather than return a calibration that did not prove itself."""
-        wide = Features.of(wide_picture(self._rig), 960)
+        wide = Keypoints.of(wide_picture(self._rig), 960)
         if len(wide.points) < _LEAST_FEATURES:
             raise FlamewatchError(
                 f"the wide picture has too little detail to match: light the scene, or {_BY_HAND}"
@@ -55,7 +55,7 @@ class Survey:
         self._say(f"Trial aims were {error:.2f}° off, and {max(misses):.2f}° at worst.")
         return Calibration(made=datetime.now(UTC), error=error, mapping=mapping)
 
-    def _learn(self, wide: Features) -> Mapping:
+    def _learn(self, wide: Keypoints) -> Mapping:
         self._say("Looking for the wide camera's view.")
         base = self._search(wide)
         self._say("Learning which way the head turns.")
@@ -83,7 +83,7 @@ class Survey:
             )
         return fit.mapping
 
-    def _search(self, wide: Features) -> Overlap:
+    def _search(self, wide: Keypoints) -> Overlap:
         home, step = self._rig.nominal.home, 0.85 * self._rig.profile.field_of_view
         turns = [sense * n * step for n in range(math.ceil(180 / step) + 1) for sense in (1, -1)][1:-1]
         tilts = (home.tilt, home.tilt + 35, home.tilt - 35)
@@ -95,26 +95,26 @@ class Survey:
             f"the zoom picture matches the wide one in no direction: check both pictures, or {_BY_HAND}"
         )
 
-    def _probe(self, wide: Features, base: Pose, pan: float, tilt: float) -> Overlap:
+    def _probe(self, wide: Keypoints, base: Pose, pan: float, tilt: float) -> Overlap:
         for sense in (1, -1):
             overlap = self._overlap(wide, Pose(wrap(base.pan + sense * pan), base.tilt + sense * tilt, 1.0))
             if overlap and math.hypot(*overlap.pose.minus(base)[:2]) > _PROBE / 2:
                 return overlap
         raise FlamewatchError(f"the pictures match in one direction only: {_BY_HAND}")
 
-    def _overlap(self, wide: Features, pose: Pose) -> Overlap | None:
+    def _overlap(self, wide: Keypoints, pose: Pose) -> Overlap | None:
         frame, pose = zoom_picture(self._rig, pose)
-        pairs = pair_up(wide, Features.of(frame))
+        pairs = pair_up(wide, Keypoints.of(frame))
         return pairs and Overlap(pairs, pose, self._rig.mover.approach)
 
     def _zoom_in(self, pose: Pose) -> list[ZoomStep]:
         longest = self._rig.profile.longest_zoom
         count = min(math.ceil(math.log(longest, _ZOOM_RATIO)), 9)
         steps: list[ZoomStep] = []
-        last: tuple[Features, float] | None = None
+        last: tuple[Keypoints, float] | None = None
         for zoom in np.geomspace(1, longest, count + 1).tolist():
             frame, reached = zoom_picture(self._rig, pose._replace(zoom=zoom))
-            features = Features.of(frame)
+            features = Keypoints.of(frame)
             if last:
                 pairs = pair_up(last[0], features)
                 if pairs is None:
@@ -143,7 +143,7 @@ class Survey:
         return misses
 
 
-def wide_picture(rig: Rig) -> Frame:
+def wide_picture(rig: PtzRig) -> Frame:
     if not rig.profile.absolute_moves:
         raise FlamewatchError("this head is steered by pictures, and needs no calibration")
     if rig.aimer.zoom is None:
@@ -154,7 +154,7 @@ def wide_picture(rig: Rig) -> Frame:
     return arrival.frame
 
 
-def zoom_picture(rig: Rig, pose: Pose) -> tuple[Frame, Pose]:
+def zoom_picture(rig: PtzRig, pose: Pose) -> tuple[Frame, Pose]:
     """The picture from as near a pose as the head's limits let it get, and where that is."""
     try:
         frame = rig.aimer.go(pose)

@@ -4,7 +4,7 @@ from edge.ptz.clock import Clock
 from edge.ptz.heads.head import Head
 from edge.ptz.heads.pelco import PelcoHead
 from edge.ptz.heads.visca import ViscaHead
-from edge.ptz.links import Line, Link, SerialLink, Trace, UdpLink
+from edge.ptz.links import HeadLink, Line, SerialLink, Trace, UdpLink
 from edge.ptz.profile import Profile
 from edge.ptz.protocols.pelco import Pelco
 from edge.ptz.protocols.visca import Visca
@@ -12,7 +12,7 @@ from edge.ptz.settings import PtzSettings
 
 
 def make_head(
-    ptz: PtzSettings, profile: Profile, clock: Clock, trace: Trace, link: Link | None = None
+    ptz: PtzSettings, profile: Profile, clock: Clock, trace: Trace, link: HeadLink | None = None
 ) -> Head:
     """A head that is not yet open. `link` replaces the port that the settings name."""
     if ptz.protocol == "onvif":

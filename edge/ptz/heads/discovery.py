@@ -1,4 +1,4 @@
-"""Finding ONVIF cameras on the local network by WS-Discovery."""
+"""HeadFinding ONVIF cameras on the local network by WS-Discovery."""
 
 import socket
 import time

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from edge.ptz.targets import Look, Outcome, Target
+from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.region import Box
 
 FIRE_DWELL = 6.0  # seconds on one fire before another gets its turn
@@ -23,7 +23,7 @@ class _Entry:
     framed: Box | None = None
     looks: int = 0
     failures: int = 0
-    told: Outcome | None = None
+    told: ZoomOutcome | None = None
     picture_due: float = -math.inf
 
 
@@ -43,7 +43,7 @@ def _doubled(seconds: float, times: int) -> float:
     return min(seconds * 2.0 ** min(times, 10), LONGEST_INTERVAL)
 
 
-class Planner:
+class Scheduler:
     def __init__(self, dismiss_for: float, look_closer: bool = True) -> None:
         self._dismiss_for, self._look_closer = dismiss_for, look_closer
         self._entries: dict[tuple[Hashable, bool], _Entry] = {}
@@ -59,11 +59,11 @@ class Planner:
         """Whether a fire has not been visited yet, which nothing else may delay."""
         return any(entry.target.fire and entry.framed is None for entry in self._entries.values())
 
-    def update(self, targets: Iterable[Target], now: float) -> list[Look]:
+    def update(self, targets: Iterable[Target], now: float) -> list[ZoomResult]:
         """Take the current targets. Returns the dismissals that can be given, or must end, without a look."""
         known, self._entries = self._entries, {}
         self._dismissals = [d for d in self._dismissals[-_MOST_DISMISSALS:] if d.until > now]
-        looks = []
+        results = []
         for target in targets:
             if not (target.fire or self._look_closer):
                 continue
@@ -75,15 +75,19 @@ class Planner:
             if target.fire:
                 continue
             dismissed = any(_fits(target.box, d.place, 0.3) for d in self._dismissals)
-            if dismissed and entry.told is not Outcome.DISMISSED:
-                entry.told = Outcome.DISMISSED
-                looks.append(Look(target.key, target.box, entry.told, note="this place was dismissed before"))
-            elif not dismissed and entry.told is Outcome.DISMISSED:
-                entry.told, entry.due = Outcome.UNRESOLVED, now
-                looks.append(
-                    Look(target.key, target.box, entry.told, note="it changed, or its dismissal expired")
+            if dismissed and entry.told is not ZoomOutcome.DISMISSED:
+                entry.told = ZoomOutcome.DISMISSED
+                results.append(
+                    ZoomResult(target.key, target.box, entry.told, note="this place was dismissed before")
                 )
-        return looks
+            elif not dismissed and entry.told is ZoomOutcome.DISMISSED:
+                entry.told, entry.due = ZoomOutcome.UNRESOLVED, now
+                results.append(
+                    ZoomResult(
+                        target.key, target.box, entry.told, note="it changed, or its dismissal expired"
+                    )
+                )
+        return results
 
     def choose(self, now: float) -> Target | None:
         """None means that the camera should stay where it is."""
@@ -97,42 +101,45 @@ class Planner:
         suspects = [
             entry
             for entry in self._entries.values()
-            if not entry.target.fire and entry.told is not Outcome.DISMISSED and now >= entry.due
+            if not entry.target.fire and entry.told is not ZoomOutcome.DISMISSED and now >= entry.due
         ]
         # Fires and suspects take turns, so that a crowd of either starves neither.
         if suspects and (not waiting or (self._facing and self._facing.target.fire)):
             return min(suspects, key=lambda entry: (entry.looks, entry.due)).target
         return waiting[0].target if waiting else None
 
-    def record(self, target: Target, look: Look, now: float, final: bool = True) -> bool:
+    def record(self, target: Target, result: ZoomResult, now: float, final: bool = True) -> bool:
         """Note a visit, or a stopgap picture on the way. Returns whether the unit should hear of it."""
         entry = self._entries.get((target.key, target.fire)) or _Entry(target, now)
-        if look.outcome is Outcome.DISMISSED:
+        if result.outcome is ZoomOutcome.DISMISSED:
             self._dismissals.append(_Dismissal(target.box, now + self._dismiss_for))
         if final:
             self._facing, entry.visited, entry.framed = entry, now, target.box
-            failed = look.outcome in (Outcome.UNVERIFIED, Outcome.UNRESOLVED, Outcome.PROMOTED)
+            failed = result.outcome in (ZoomOutcome.UNVERIFIED, ZoomOutcome.UNRESOLVED, ZoomOutcome.PROMOTED)
             entry.due = now + (_doubled(RETRY_INTERVAL, entry.failures) if failed else 0)
             entry.failures = entry.failures + 1 if failed else 0
         if not target.fire:
-            entry.told, entry.looks = look.outcome, entry.looks + 1
+            entry.told, entry.looks = result.outcome, entry.looks + 1
             return True
-        if look.picture is None:
-            news, entry.told = entry.told is None, entry.told or look.outcome
+        if result.picture is None:
+            news, entry.told = entry.told is None, entry.told or result.outcome
             return news
-        better = look.outcome is Outcome.PICTURED and entry.told is not Outcome.PICTURED
+        better = result.outcome is ZoomOutcome.PICTURED and entry.told is not ZoomOutcome.PICTURED
         if not better and now < entry.picture_due:
             return False
-        entry.told, entry.picture_due = look.outcome, now + _doubled(PICTURE_INTERVAL, entry.looks)
+        entry.told, entry.picture_due = result.outcome, now + _doubled(PICTURE_INTERVAL, entry.looks)
         entry.looks += 1
         return True
 
-    def excuse(self, note: str) -> list[Look]:
+    def defer_fires(self, note: str) -> list[ZoomResult]:
         """Tell each new fire, once, why it gets no picture for now."""
         untold = [entry for entry in self._entries.values() if entry.target.fire and entry.told is None]
         for entry in untold:
-            entry.told = Outcome.UNVERIFIED
-        return [Look(entry.target.key, entry.target.box, Outcome.UNVERIFIED, note=note) for entry in untold]
+            entry.told = ZoomOutcome.UNVERIFIED
+        return [
+            ZoomResult(entry.target.key, entry.target.box, ZoomOutcome.UNVERIFIED, note=note)
+            for entry in untold
+        ]
 
     def look_away(self) -> None:
         """The camera has been turned to something that is no target."""

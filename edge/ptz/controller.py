@@ -13,16 +13,16 @@ from typing import Any
 
 from edge.errors import FlamewatchError
 from edge.events import ReportTrouble
-from edge.ptz.aiming import Shot
+from edge.ptz.aiming import AimedFrame
 from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
 from edge.ptz.feed import has_detail
 from edge.ptz.geometry import Pose
 from edge.ptz.glimmer import GlimmerRota, Glimmers
-from edge.ptz.health import LOST, Health
-from edge.ptz.planner import Planner
-from edge.ptz.rig import Rig
-from edge.ptz.targets import Look, Outcome, Target
+from edge.ptz.health import LOST, HeadHealth
+from edge.ptz.rig import PtzRig
+from edge.ptz.scheduler import Scheduler
+from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.region import Box
 from edge.store.pictures import jpeg
 
@@ -46,35 +46,35 @@ class Activity(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Errand:
+class Request:
     """A person's request. With no activity it only asks something, and waits for its turn."""
 
-    work: Callable[[Rig], Any]
+    work: Callable[[PtzRig], Any]
     activity: Activity | None
     done: Future[Any] = field(default_factory=Future)
 
 
-class Director:
-    """Other threads may set `targets` and `operator_until`, and append to `errands`."""
+class PtzController:
+    """Other threads may set `targets` and `operator_until`, and append to `requests`."""
 
     def __init__(
         self,
-        rig: Rig,
+        rig: PtzRig,
         make_detector: Callable[[], Watcher],
-        on_look: Callable[[Look], None],
+        on_result: Callable[[ZoomResult], None],
         report_trouble: ReportTrouble,
     ) -> None:
         self.targets: Sequence[Target] = ()
-        self.errands: deque[Errand] = deque()
+        self.requests: deque[Request] = deque()
         self.stopping: Callable[[], bool] = lambda: False
         self.operator_until = -math.inf
         self.activity = Activity.OFFLINE
         self.beat = rig.clock.now()
         self._rig, self._now = rig, rig.clock.now
-        self._make_detector, self._on_look = make_detector, on_look
-        self._health = Health(report_trouble)
+        self._make_detector, self._on_result = make_detector, on_result
+        self._health = HeadHealth(report_trouble)
         self._looks_closer = rig.settings.look_closer and rig.aimer.zoom is not None
-        self._planner = Planner(rig.settings.dismiss_for, self._looks_closer)
+        self._scheduler = Scheduler(rig.settings.dismiss_for, self._looks_closer)
         self._glimmers, self._rota = Glimmers(), GlimmerRota(rig.settings.dismiss_for)
         self._test_places = itertools.cycle(_TEST_PLACES)
         self._connect_at = self._poll_at = -math.inf
@@ -94,11 +94,11 @@ class Director:
         yielding = self._now() < self.operator_until
         self._health.held(yielding, self.operator_until - self._rig.settings.operator_timeout)
         if self.activity is not Activity.OFFLINE:
-            at_work = Activity.FIRE if self._planner.burning else Activity.IDLE
+            at_work = Activity.FIRE if self._scheduler.burning else Activity.IDLE
             self.activity = Activity.OPERATOR if yielding else at_work
 
     def close(self) -> None:
-        self._refuse_errands("the unit is stopping")
+        self._refuse_requests("the unit is stopping")
         with contextlib.suppress(FlamewatchError):
             if self.activity is not Activity.OFFLINE:
                 self._rig.mover.halt()
@@ -110,8 +110,8 @@ class Director:
     def _act(self) -> None:
         if self.activity is Activity.OFFLINE:
             if self._now() < self._connect_at:
-                self._refuse_errands(self._link_fault)
-                self._tell(self._planner.excuse(self._link_fault))
+                self._refuse_requests(self._link_fault)
+                self._report(self._scheduler.defer_fires(self._link_fault))
                 return
             self._rig.connect()
             self.activity, self._poll_at, self._may_be_moving = Activity.IDLE, -math.inf, False
@@ -128,18 +128,18 @@ class Director:
 
     def _work(self) -> None:
         now = self._now()
-        if self.errands:
-            self._run(self.errands.popleft())
+        if self.requests:
+            self._run(self.requests.popleft())
         elif now < self.operator_until:
-            self._tell(self._planner.excuse("an operator has the zoom camera"))
-        elif target := self._planner.choose(now):
+            self._report(self._scheduler.defer_fires("an operator has the zoom camera"))
+        elif target := self._scheduler.choose(now):
             self._record(target, self._visit(target))
-        elif self._planner.burning:
+        elif self._scheduler.burning:
             self._home_at = now + HOME_AFTER
         elif glimmer := self._rota.choose(self._glimmers.found, self.targets, now):
-            look = self._visit(glimmer)
-            self._rota.record(look, self._now())
-            self._tell([look] if look.outcome is Outcome.PROMOTED else [])
+            result = self._visit(glimmer)
+            self._rota.record(result, self._now())
+            self._report([result] if result.outcome is ZoomOutcome.PROMOTED else [])
         elif now >= self._health.test_at and self._can_test():
             self._test()
         elif now >= self._home_at:
@@ -149,16 +149,16 @@ class Director:
 
     def _begin(self, activity: Activity) -> None:
         self.activity, self._home_at = activity, self._now()
-        self._planner.look_away()
+        self._scheduler.look_away()
 
     def _check(self) -> None:
         """Called throughout every wait."""
         self._keep_up()
         if self.stopping():
             raise Interrupted("interrupted: the unit is stopping")
-        if any(errand.activity is Activity.OPERATOR for errand in tuple(self.errands)):
+        if any(request.activity is Activity.OPERATOR for request in tuple(self.requests)):
             raise Interrupted("interrupted: an operator took the zoom camera")
-        if self._planner.new_fire and self.activity not in (Activity.FIRE, Activity.OPERATOR):
+        if self._scheduler.new_fire and self.activity not in (Activity.FIRE, Activity.OPERATOR):
             raise Interrupted("interrupted: a fire needs the zoom camera")
 
     def _keep_up(self) -> None:
@@ -166,14 +166,14 @@ class Director:
         self.beat = self._now()
         if self._rig.mover.unanswered > 1 and self.activity is not Activity.OFFLINE:
             self._health.link(self._rig.mover.silence)
-        self._tell(self._planner.update(self.targets, self.beat))
+        self._report(self._scheduler.update(self.targets, self.beat))
         if self._looks_closer and self._glimmers.due(self.beat):
             self._glimmers.observe(self._rig.aimer.wide.current(), self.beat)
-            self._tell(self._rota.still_burning(self._glimmers.found, self.targets, self.beat))
+            self._report(self._rota.still_burning(self._glimmers.found, self.targets, self.beat))
 
-    def _tell(self, looks: list[Look]) -> None:
-        for look in looks:
-            self._on_look(look)
+    def _report(self, results: list[ZoomResult]) -> None:
+        for result in results:
+            self._on_result(result)
 
     def _poll(self) -> None:
         mover = self._rig.mover
@@ -188,7 +188,7 @@ class Director:
             return
         if self._health.cut_off:
             self._health.test_at = self._now()
-            self._planner.retry(self._now())
+            self._scheduler.retry(self._now())
         self._health.link(None)
         self._link_failures = 0
 
@@ -206,67 +206,69 @@ class Director:
         self.operator_until = self._now() + self._rig.settings.operator_timeout
         self._rig.aimer.facing = None
 
-    def _run(self, errand: Errand) -> None:
-        if not errand.done.set_running_or_notify_cancel():
+    def _run(self, request: Request) -> None:
+        if not request.done.set_running_or_notify_cancel():
             return
         calibration = self._rig.calibration
-        if errand.activity is Activity.OPERATOR:
+        if request.activity is Activity.OPERATOR:
             self._yield_to_operator()
-        elif errand.activity:
-            self._begin(errand.activity)
+        elif request.activity:
+            self._begin(request.activity)
         try:
-            result = errand.work(self._rig)
+            result = request.work(self._rig)
         except Exception as error:
-            errand.done.set_exception(error)
+            request.done.set_exception(error)
             if not isinstance(error, FlamewatchError):
                 log.exception("A request to the head failed")
             if isinstance(error, LinkError | TakenOver):
                 raise
-            if errand.activity:
+            if request.activity:
                 self._rig.mover.halt()
             return
         if self._rig.calibration is not calibration:
             self._health.recalibrated()
-        errand.done.set_result(result)
+        request.done.set_result(result)
 
-    def _refuse_errands(self, why: str) -> None:
-        while self.errands:
-            if (done := self.errands.popleft().done).set_running_or_notify_cancel():
+    def _refuse_requests(self, why: str) -> None:
+        while self.requests:
+            if (done := self.requests.popleft().done).set_running_or_notify_cancel():
                 done.set_exception(FlamewatchError(why))
 
-    def _visit(self, target: Target) -> Look:
+    def _visit(self, target: Target) -> ZoomResult:
         self._begin(Activity.FIRE if target.fire else Activity.SUSPECT)
         try:
-            look = self._picture(target) if target.fire else self._judge(target)
+            result = self._picture(target) if target.fire else self._judge(target)
         except MoveError as error:
             self._note_stuck(error)
-            failure = Outcome.UNVERIFIED if target.fire else Outcome.UNRESOLVED
-            look = Look(target.key, target.box, failure, note=str(error))
+            failure = ZoomOutcome.UNVERIFIED if target.fire else ZoomOutcome.UNRESOLVED
+            result = ZoomResult(target.key, target.box, failure, note=str(error))
         self._home_at = self._now() + HOME_AFTER
-        return look
+        return result
 
-    def _record(self, target: Target, look: Look, final: bool = True) -> None:
-        if self._planner.record(target, look, self._now(), final):
-            self._on_look(look)
+    def _record(self, target: Target, result: ZoomResult, final: bool = True) -> None:
+        if self._scheduler.record(target, result, self._now(), final):
+            self._on_result(result)
 
-    def _picture(self, fire: Target) -> Look:
-        look = Look(fire.key, fire.box, Outcome.UNVERIFIED, note="the zoom camera gives no picture of it")
+    def _picture(self, fire: Target) -> ZoomResult:
+        result = ZoomResult(
+            fire.key, fire.box, ZoomOutcome.UNVERIFIED, note="the zoom camera gives no picture of it"
+        )
         want, start = self._rig.aimer.framing(fire.box), self._rig.mover.pose
         for shot in self._rig.aimer.shots(want):
             self._note_arrival(shot, start, want)
             if shot.frame and shot.seen:
-                look = Look(fire.key, fire.box, Outcome.PICTURED, jpeg(shot.frame))
+                result = ZoomResult(fire.key, fire.box, ZoomOutcome.PICTURED, jpeg(shot.frame))
             elif shot.frame and not (self._health.stuck or self._rig.mover.silence):
                 note = "the zoom picture could not be matched to the wide one, and may show another place"
-                look = Look(fire.key, fire.box, Outcome.UNVERIFIED, jpeg(shot.frame), note=note)
-            self._record(fire, look, final=False)
-        return look
+                result = ZoomResult(fire.key, fire.box, ZoomOutcome.UNVERIFIED, jpeg(shot.frame), note=note)
+            self._record(fire, result, final=False)
+        return result
 
-    def _judge(self, suspect: Target) -> Look:
+    def _judge(self, suspect: Target) -> ZoomResult:
         # A detector for each look, since one that was kept would keep its last frames too.
         judged = look_closer(suspect.box, self._rig.aimer, self._make_detector(), self._rig.clock)
         picture = jpeg(judged.frame) if judged.frame else None
-        return Look(suspect.key, suspect.box, judged.outcome, picture, judged.confidence, judged.note)
+        return ZoomResult(suspect.key, suspect.box, judged.outcome, picture, judged.confidence, judged.note)
 
     def _can_test(self) -> bool:
         aimer = self._rig.aimer
@@ -296,12 +298,12 @@ class Director:
         self._health.plan_test(self._now())
         self._rig.mover.halt()
 
-    def _note_arrival(self, shot: Shot, start: Pose | None, want: Pose) -> None:
+    def _note_arrival(self, shot: AimedFrame, start: Pose | None, want: Pose) -> None:
         confirmed = self._rig.profile.reports_position and not self._rig.mover.silence
         # That a head is where it already was proves nothing.
         if (shot.seen or confirmed) and (start is None or start.angle_to(want) > 2):
             if self._health.stuck:
-                self._planner.retry(self._now())
+                self._scheduler.retry(self._now())
             self._health.movement(None)
         if shot.miss is not None and self._rig.calibration:
             self._health.aimed(shot.miss)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.ptz.director import Activity
+from edge.ptz.controller import Activity
 from edge.ptz.errors import MoveError, NoAnswer, StoppedShort
 from edge.ptz.feed import same_view
 from edge.ptz.geometry import FILL, Pose, wrap
-from edge.ptz.rig import Rig
+from edge.ptz.rig import PtzRig
 from edge.region import Box
 from edge.store.control_socket import Say
 from edge.store.pictures import jpeg
@@ -18,13 +18,13 @@ from edge.store.pictures import jpeg
 _POINT_ZOOM = 4.0
 
 
-def position(rig: Rig, say: Say) -> str:
+def position(rig: PtzRig, say: Say) -> str:
     if not rig.profile.reports_position:
         raise FlamewatchError("by its profile, this head does not report its position")
     return str(rig.head.position())
 
 
-def move(rig: Rig, say: Say, pan: float | None, tilt: float | None, zoom: float | None) -> str:
+def move(rig: PtzRig, say: Say, pan: float | None, tilt: float | None, zoom: float | None) -> str:
     if not rig.profile.absolute_moves:
         raise FlamewatchError("by its profile, this head has no absolute moves: use `drive` or `aim`")
     here = rig.mover.pose = rig.mover.read() or rig.mover.pose
@@ -45,12 +45,12 @@ def move(rig: Rig, say: Say, pan: float | None, tilt: float | None, zoom: float 
     return str(rig.mover.pose) if confirmed else "sent; this head does not say whether it arrived"
 
 
-def drive(rig: Rig, say: Say, pan: float, tilt: float, zoom: float, seconds: float) -> str:
+def drive(rig: PtzRig, say: Say, pan: float, tilt: float, zoom: float, seconds: float) -> str:
     _drive(rig, pan, tilt, zoom, seconds)
-    return _whereabouts(rig)
+    return _resting_place(rig)
 
 
-def _drive(rig: Rig, pan: float, tilt: float, zoom: float, seconds: float) -> None:
+def _drive(rig: PtzRig, pan: float, tilt: float, zoom: float, seconds: float) -> None:
     rig.aimer.facing = None
     try:
         rig.head.drive(pan, tilt, zoom)
@@ -59,17 +59,17 @@ def _drive(rig: Rig, pan: float, tilt: float, zoom: float, seconds: float) -> No
         rig.mover.halt()
 
 
-def stop(rig: Rig, say: Say) -> str:
+def stop(rig: PtzRig, say: Say) -> str:
     rig.mover.halt()
-    return _whereabouts(rig)
+    return _resting_place(rig)
 
 
-def preset(rig: Rig, say: Say, number: int, store: bool) -> str:
+def preset(rig: PtzRig, say: Say, number: int, store: bool) -> str:
     rig.head.preset(number, store)
     return f"sent: {'store' if store else 'go to'} preset {number}"
 
 
-def aim(rig: Rig, say: Say, box: list[float], fill: float = FILL) -> dict[str, Any]:
+def aim(rig: PtzRig, say: Say, box: list[float], fill: float = FILL) -> dict[str, Any]:
     """Frame a box of the wide picture. A box of no size is a point."""
     want = rig.aimer.framing(Box(*box), fill)
     *_, shot = rig.aimer.shots(want if Box(*box).area else want._replace(zoom=min(want.zoom, _POINT_ZOOM)))
@@ -77,7 +77,7 @@ def aim(rig: Rig, say: Say, box: list[float], fill: float = FILL) -> dict[str, A
     return {"pose": str(rig.mover.pose or shot.seen or want), "matched": bool(shot.seen), "picture": picture}
 
 
-def streams(rig: Rig, say: Say, rtsp_port: int | None) -> dict[str, str]:
+def streams(rig: PtzRig, say: Say, rtsp_port: int | None) -> dict[str, str]:
     from edge.ptz.heads.onvif import OnvifHead
 
     if not isinstance(rig.head, OnvifHead):
@@ -85,7 +85,7 @@ def streams(rig: Rig, say: Say, rtsp_port: int | None) -> dict[str, str]:
     return rig.head.streams(rtsp_port)
 
 
-def exercise(rig: Rig, say: Say) -> str:
+def exercise(rig: PtzRig, say: Say) -> str:
     """Move each axis. If that fails, find out what the head can do instead."""
     home, rig.mover.pose = rig.aimer.mapping.home, None
     try:
@@ -108,7 +108,7 @@ def exercise(rig: Rig, say: Say) -> str:
     return "it pans, tilts and zooms"
 
 
-def _turns_when_driven(rig: Rig) -> bool:
+def _turns_when_driven(rig: PtzRig) -> bool:
     start, before = rig.mover.read(), rig.aimer.picture()
     _drive(rig, -0.3 if start and start.pan > 0 else 0.3, 0, 0, 0.5)
     after, end = rig.aimer.rested_picture(), rig.mover.read()
@@ -119,7 +119,7 @@ def _changed(before: Frame | None, after: Frame | None) -> bool:
     return before is not None and after is not None and same_view(before, after) is False
 
 
-def calibrate(rig: Rig, say: Say) -> float:
+def calibrate(rig: PtzRig, say: Say) -> float:
     """Returns the error in degrees."""
     from edge.ptz.calibration.survey import Survey  # scipy's optimiser is large, and seldom needed
 
@@ -128,13 +128,13 @@ def calibrate(rig: Rig, say: Say) -> float:
     return calibration.error
 
 
-def clicking_page(rig: Rig, say: Say) -> str:
+def clicking_page(rig: PtzRig, say: Say) -> str:
     from edge.ptz.calibration import by_hand
 
     return by_hand.clicking_page(rig, say)
 
 
-def fit_clicked(rig: Rig, say: Say, clicked: dict[str, Any]) -> float:
+def fit_clicked(rig: PtzRig, say: Say, clicked: dict[str, Any]) -> float:
     from edge.ptz.calibration import by_hand
 
     calibration = by_hand.fit_clicked(by_hand.ClickedPairs.model_validate(clicked), rig.nominal)
@@ -142,38 +142,38 @@ def fit_clicked(rig: Rig, say: Say, clicked: dict[str, Any]) -> float:
     return calibration.error
 
 
-def _whereabouts(rig: Rig) -> str:
+def _resting_place(rig: PtzRig) -> str:
     rig.clock.sleep(0.3)
-    pose = rig.mover.whereabouts()
+    pose = rig.mover.known_pose()
     if rig.mover.silence:
         raise NoAnswer(rig.mover.silence)
     return f"stopped at {pose}" if pose else "stop sent"
 
 
-class Request(NamedTuple):
+class Operation(NamedTuple):
     work: Callable[..., Any]
     activity: Activity | None
     needs_pictures: bool = False
 
 
-REQUESTS = {
-    "position": Request(position, None),
-    "streams": Request(streams, None),
-    "move": Request(move, Activity.OPERATOR),
-    "drive": Request(drive, Activity.OPERATOR),
-    "stop": Request(stop, Activity.OPERATOR),
-    "preset": Request(preset, Activity.OPERATOR),
-    "aim": Request(aim, Activity.OPERATOR, needs_pictures=True),
-    "exercise": Request(exercise, Activity.TESTING, needs_pictures=True),
-    "calibrate": Request(calibrate, Activity.CALIBRATING, needs_pictures=True),
-    "clicking_page": Request(clicking_page, Activity.CALIBRATING, needs_pictures=True),
-    "fit_clicked": Request(fit_clicked, Activity.CALIBRATING),
+OPERATIONS = {
+    "position": Operation(position, None),
+    "streams": Operation(streams, None),
+    "move": Operation(move, Activity.OPERATOR),
+    "drive": Operation(drive, Activity.OPERATOR),
+    "stop": Operation(stop, Activity.OPERATOR),
+    "preset": Operation(preset, Activity.OPERATOR),
+    "aim": Operation(aim, Activity.OPERATOR, needs_pictures=True),
+    "exercise": Operation(exercise, Activity.TESTING, needs_pictures=True),
+    "calibrate": Operation(calibrate, Activity.CALIBRATING, needs_pictures=True),
+    "clicking_page": Operation(clicking_page, Activity.CALIBRATING, needs_pictures=True),
+    "fit_clicked": Operation(fit_clicked, Activity.CALIBRATING),
 }
 
 
-def perform(rig: Rig, name: str, arguments: dict[str, Any], say: Say, trace: Say | None = None) -> Any:
+def perform(rig: PtzRig, name: str, arguments: dict[str, Any], say: Say, trace: Say | None = None) -> Any:
     quiet, rig.trace = rig.trace, trace or rig.trace
     try:
-        return REQUESTS[name].work(rig, say, **arguments)
+        return OPERATIONS[name].work(rig, say, **arguments)
     finally:
         rig.trace = quiet
