@@ -63,6 +63,9 @@ def trusted(
     """TLS that trusts the given authority, or else the system's."""
     try:
         context = ssl.create_default_context(cafile=ca_file)
+        # Python 3.13 added this, which refuses the certificates of Mosquitto's own recipe for their form.
+        # Signatures, dates and names are checked all the same.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if cert_file:
             context.load_cert_chain(cert_file, key_file, password="")  # never prompt for one
     except OSError as error:

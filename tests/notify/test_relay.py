@@ -1,7 +1,14 @@
+import os
+import re
+import signal
 import socket
+import subprocess
+import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import serial
 import serial.rfc2217
@@ -28,28 +35,58 @@ def panel(cleanup):
     return f"rfc2217://127.0.0.1:{listener.getsockname()[1]}", port
 
 
+class Pins:
+    """The chip of gpio_kernel/sitecustomize.py: a file with a line for each pair of levels."""
+
+    def __init__(self, chip):
+        self.chip = chip
+        self.clear()
+
+    def clear(self):
+        self.chip.write_text("")
+
+    @property
+    def levels(self):
+        return [(line[0] == "1", line[1] == "1") for line in self.chip.read_text().split()]
+
+    def relay(self, **settings):
+        return RelaySettings(chip=str(self.chip), alarm_pin=17, trouble_pin=27, **settings)
+
+
 @pytest.fixture
-def pins(monkeypatch):
-    """Stands in for the kernel's GPIO lines, and records each pair of levels."""
-    gpiod = pytest.importorskip("gpiod")
-    state = SimpleNamespace(levels=[], present=True)
-
-    def set_values(values):
-        if not state.present:
-            raise OSError(19, "No such device")
-        state.levels.append(tuple(values[pin] is gpiod.line.Value.ACTIVE for pin in (17, 27)))
-
-    def request_lines(path, config, consumer, output_values):
-        assert config[17, 27].direction is gpiod.line.Direction.OUTPUT
-        set_values(output_values)
-        return SimpleNamespace(set_values=set_values, release=lambda: None)
-
-    monkeypatch.setattr(gpiod, "request_lines", request_lines)
-    return state
+def pins(monkeypatch, tmp_path):
+    pytest.importorskip("gpiod")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("gpio_kernel")), prepend=os.pathsep)
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
+    return Pins(tmp_path / "gpiochip0")
 
 
-def gpio(**settings):
-    return RelaySettings(chip="/dev/gpiochip0", alarm_pin=17, trouble_pin=27, **settings)
+SERVICE = """
+import sys, time, types
+from edge.notify import contacts
+from edge.notify.relay import Relay
+from edge.notify.settings import RelaySettings
+contacts.SILENCE = float(sys.argv[2])
+fire = types.SimpleNamespace(in_alarm=True)
+unit = types.SimpleNamespace(open_incidents=lambda: [fire], open_troubles=dict)
+relay = Relay(RelaySettings.model_validate_json(sys.argv[1]), unit)
+while True:
+    relay.send(types.SimpleNamespace(type=None), False)
+    time.sleep(0.1)
+"""
+
+
+@pytest.fixture
+def service(cleanup):
+    """A process with an open alarm and no trouble, to be killed."""
+
+    def start(settings, silence=60):
+        command = [sys.executable, "-c", SERVICE, settings.model_dump_json(), str(silence)]
+        process = cleanup.enter_context(subprocess.Popen(command, start_new_session=True))
+        cleanup.callback(process.kill)
+        return process
+
+    return start
 
 
 @pytest.mark.parametrize(("line", "attribute"), [("rts", "rts"), ("txd", "break_condition")])
@@ -75,27 +112,27 @@ def test_serial_lines_follow_the_alarm_and_fail_safe(unit, panel, line, attribut
 
 
 def test_a_suspect_closes_nothing_and_a_restart_does_not_drop_the_alarm(unit, pins):
-    rig = unit(gpio())
+    rig = unit(pins.relay())
     rig.publish("fire.suspect", 1)
     rig.notifier.stop(30)
     assert pins.levels and not any(alarm for alarm, _ in pins.levels)
-    rig = unit(gpio())
+    rig = unit(pins.relay())
     rig.alarm(1)
-    until(lambda: pins.levels[-1] == (True, True))
-    pins.levels.clear()
+    until(lambda: pins.levels[-1:] == [(True, True)])
+    pins.clear()
     rig.notifier.stop(30)
-    unit(gpio())
+    unit(pins.relay())
     until(lambda: pins.levels[-1] == (True, True))
     assert all(alarm for alarm, _ in pins.levels)
 
 
 def test_a_missing_device_is_a_trouble_and_an_old_alarm_is_not_replayed(unit, pins, impatient):
-    pins.present = False
-    rig = unit(gpio())
+    pins.chip.unlink()
+    rig = unit(pins.relay())
     rig.alarm()
     rig.publish("fire.reset", 1)
-    assert "/dev/gpiochip0: No such device" in until(lambda: rig.troubles.get("notify.relay"))
-    pins.present = True
+    assert "gpiochip0: No such file" in until(lambda: rig.troubles.get("notify.relay"))
+    pins.clear()
     until(lambda: pins.levels[-1:] == [(False, True)])
     assert not any(alarm for alarm, _ in pins.levels)
 
@@ -103,8 +140,47 @@ def test_a_missing_device_is_a_trouble_and_an_old_alarm_is_not_replayed(unit, pi
 @pytest.mark.parametrize("closes", [False, True])
 def test_a_test_alarm_moves_the_alarm_relay_only_if_asked(unit, pins, monkeypatch, closes):
     monkeypatch.setattr("edge.notify.relay.TEST_SECONDS", 0.2)
-    rig = unit(gpio(test_closes_alarm=closes))
+    rig = unit(pins.relay(test_closes_alarm=closes))
     until(lambda: (False, True) in pins.levels)
-    pins.levels.clear()
+    pins.clear()
     assert rig.notifier.test()[0].arrived
     assert set(pins.levels) == {(closes, False), (False, True)} and pins.levels[-1] == (False, True)
+
+
+def test_killing_the_service_drops_the_trouble_relay_and_keeps_the_alarm(service, pins):
+    process = service(pins.relay())
+    until(lambda: pins.levels[-1:] == [(True, True)])
+    os.killpg(process.pid, signal.SIGKILL)
+    until(lambda: pins.levels[-1] == (True, False))
+
+
+def test_killing_the_service_drops_a_serial_servers_trouble_line(service, panel):
+    url, port = panel
+    process = service(RelaySettings(port=url))
+    until(lambda: port.dtr)
+    process.kill()
+    until(lambda: not port.dtr)
+
+
+def test_a_hung_service_is_a_trouble_until_it_goes_on(service, pins):
+    process = service(pins.relay(), silence=0.5)
+    until(lambda: pins.levels[-1:] == [(True, True)])
+    process.send_signal(signal.SIGSTOP)
+    until(lambda: pins.levels[-1] == (True, False))
+    process.send_signal(signal.SIGCONT)
+    until(lambda: pins.levels[-1] == (True, True))
+
+
+def test_systemd_drops_the_trouble_relay_when_both_processes_are_killed(service, pins):
+    process = service(pins.relay())
+    until(lambda: pins.levels[-1:] == [(True, True)])
+    both = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for each in both:
+            each.send_signal(number)
+    process.wait()
+    assert pins.levels[-1] == (True, True)
+    service_file = (Path(__file__).parents[2] / "systemd/flamewatch.service").read_text()
+    arguments = re.search(r"^ExecStopPost=\S+/python (.*)", service_file, re.MULTILINE)[1].split()
+    subprocess.run([sys.executable, *arguments], check=True)
+    assert pins.levels[-1] == (True, False)
