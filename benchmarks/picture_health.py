@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from edge.capture.health import SAMPLE_S, Fault, PictureHealth
+from edge.capture.tamper import TamperReference
 from edge.capture.video import read_video
-from edge.capture.view import View
 from edge.frame import Frame
 from edge.learn.corpus import read_clips
 from hw_sim.stream import SPOILERS
@@ -50,7 +50,7 @@ def main(corpus):
                 spoilt = (
                     [Frame.from_bgr(spoil(each.bgr()), 0) for each in frames[:3]] if spoil else frames[:1]
                 )
-                later = PictureHealth(View(health.view.memory))
+                later = PictureHealth(TamperReference(health.reference.memory))
                 noticed[fault.value] += bool(watch(later, spoilt, range(DEADLINE_S)))
     print(f"{len(clips)} clips. Faults laid over {tried} and noticed within {DEADLINE_S} s: {dict(noticed)}")
 

@@ -18,7 +18,7 @@ import psutil
 from edge.capture.health import ADVICE, Fault, Measures, colourless, grey_levels
 from edge.capture.live import KEY_FRAME_WAIT_S, Camera
 from edge.capture.settings import CameraSettings
-from edge.capture.view import VIEW_FILE, View, edges
+from edge.capture.tamper import REFERENCE_FILE, TamperReference, edges
 from edge.config import Config
 from edge.detect.detector import SLOWEST_HZ, Detector
 from edge.errors import FlamewatchError
@@ -122,7 +122,7 @@ def _picture(config: Config, frame: Frame) -> Finding:
     grey = grey_levels(frame)
     fault = Measures.of(grey).fault(margin=1.0)
     with contextlib.suppress(FlamewatchError):  # no view has been learnt yet
-        if not fault and View.load(config.unit.state_dir / VIEW_FILE).differs(edges(grey)):
+        if not fault and TamperReference.load(config.unit.state_dir / REFERENCE_FILE).differs(edges(grey)):
             fault = Fault.TURNED
     if fault:
         return Finding("wide picture", Grade.FAIL, f"it {ADVICE[fault]}")

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Picture: TypeAlias = NDArray[np.uint8]
 Floats: TypeAlias = NDArray[np.float32]
 
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+
 cv2.setNumThreads(1)  # a pool of spinning workers costs more heat than it saves time
 
 
@@ -44,6 +46,7 @@ class Frame:
     width: int
     t: float
     colours: Colours = Colours()
+    pixel_aspect: float = 1.0  # a pixel's width over its height, as the source flags it; many flag none
 
     @classmethod
     def from_bgr(cls, bgr: Picture, t: float) -> "Frame":
@@ -63,6 +66,11 @@ class Frame:
         return int(self.planes[0].shape[0])
 
     @property
+    def aspect(self) -> float:
+        """Width over height as it is meant to be shown."""
+        return self.pixel_aspect * self.width / self.height
+
+    @property
     def luma(self) -> Picture:
         return self.planes[0][:, : self.width]
 
@@ -76,6 +84,18 @@ class Frame:
         size = size or (self.width, self.height)
         yuv = cv2.merge([resize(plane, size) for plane in (self.luma, *self.chroma)])
         return np.asarray(cv2.transform(yuv, self.colours.matrix()[::-1]), np.uint8)
+
+    def rotated(self, degrees: int) -> "Frame":
+        """Turned clockwise by a multiple of 90°."""
+        if not degrees % 360:
+            return self
+        turn = _TURNS[degrees % 360]
+        y, u, v = (np.asarray(cv2.rotate(plane, turn), np.uint8) for plane in (self.luma, *self.chroma))
+        width = y.shape[1]
+        if width % 2:  # the detector reads luma in pairs
+            y = np.pad(y, ((0, 0), (0, 1)), "edge")
+        pixel_aspect = 1 / self.pixel_aspect if degrees % 180 else self.pixel_aspect
+        return replace(self, planes=(y, u, v), width=width, pixel_aspect=pixel_aspect)
 
     def grey(self) -> "Frame":
         neutral = np.full_like(self.planes[1], 128)

@@ -42,7 +42,7 @@ def encode(path: Path, pictures: Iterable[Picture], codec: str = "h264", fps: in
         assert isinstance(stream, VideoStream)
         for index, picture in enumerate(pictures):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
         file.mux(stream.encode())
     return path

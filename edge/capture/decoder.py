@@ -1,4 +1,4 @@
-"""A live camera's decoder, which passes over damage and can be made to give its memory back."""
+"""A stream's decoder, which passes over damage and can be made to give its memory back."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 _RENEWABLE = ("h264", "hevc", "mjpeg")  # their packets and extradata hold all that a decoder needs
+_MOST_STRETCH = 4.0  # a JPEG's density fields can hold anything
 
 
 class Decoder:
@@ -15,6 +16,15 @@ class Decoder:
         self._renewable = renewable and self._own.name in _RENEWABLE
         self._context = self._fresh() if self._renewable else self._own
         self._renew = False
+        self.refused = 0  # packets that could not be decoded
+        # A container's flag overrides the codec's, which can change in mid-stream.
+        flagged = stream.sample_aspect_ratio
+        self._container_aspect = flagged if flagged != self._own.sample_aspect_ratio else None
+
+    @property
+    def pixel_aspect(self) -> float:
+        aspect = float(self._container_aspect or self._context.sample_aspect_ratio or 1)
+        return aspect if 1 / _MOST_STRETCH <= aspect <= _MOST_STRETCH else 1.0
 
     @property
     def reorders(self) -> bool:
@@ -25,12 +35,14 @@ class Decoder:
         self._renew = self._renewable
 
     def decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+        if not packet.size and packet.dts is not None:
+            return []  # a decoder would take it for the end of the stream
         if self._renew and packet.is_keyframe:
             self._renew, fresh = False, self._fresh()
-            if pictures := _pictures(fresh, packet):  # none if the camera does not repeat its headers
+            if pictures := self._pictures(fresh, packet):  # none if the camera does not repeat its headers
                 self._context = fresh
                 return pictures
-        return _pictures(self._context, packet)
+        return self._pictures(self._context, packet)
 
     def _fresh(self) -> VideoCodecContext:
         context = av.CodecContext.create(self._own.name, "r")
@@ -38,9 +50,9 @@ class Decoder:
         context.extradata, context.thread_count = self._own.extradata, 1
         return context
 
-
-def _pictures(context: VideoCodecContext, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
-    try:
-        return context.decode(packet)
-    except av.error.InvalidDataError:
-        return []  # the next key frame mends it
+    def _pictures(self, context: VideoCodecContext, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+        try:
+            return context.decode(packet)
+        except av.FFmpegError:  # damage comes under many names, and the next key frame mends it
+            self.refused += 1
+            return []

@@ -7,7 +7,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from edge.capture.view import View, edges
+from edge.capture.tamper import TamperReference, edges
 from edge.frame import Floats, Frame, Picture, resize
 
 SAMPLE_S = 2.0
@@ -133,8 +133,8 @@ class _Latch:
 
 
 class PictureHealth:
-    def __init__(self, view: View | None = None) -> None:
-        self.view = view or View()
+    def __init__(self, reference: TamperReference | None = None) -> None:
+        self.reference = reference or TamperReference()
         self.faults: set[Fault] = set()
         self.clear = True  # false from the first doubtful picture, long before a fault is raised
         self._stillness = Stillness()
@@ -169,7 +169,7 @@ class PictureHealth:
         if fault := Measures.of(grey).fault(LEAVE_MARGIN if self._spoilt.on else 1.0):
             return fault
         now = edges(grey)
-        if self.view.differs(now):
+        if self.reference.differs(now):
             return Fault.TURNED
-        self.view.learn(now)
+        self.reference.learn(now)
         return None

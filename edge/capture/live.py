@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
-from edge.capture.doze import AWAKE_S, LONGEST_DOZE_S, Doze
+from edge.capture.key_frames import IDLE_AFTER_S, LONGEST_INTERVAL_S, KeyFrameDecoding
 from edge.capture.settings import CameraSettings
 from edge.capture.source import explain, is_url, open_source, refuse
 from edge.capture.timing import ASSUMED_FPS, DecoderLoad, StreamClock, Timeline
@@ -39,7 +39,7 @@ class Camera:
         on_packet: "Callable[[av.Packet[Any]], None] | None" = None,
         asked_at: Callable[[], float] | None = None,
     ) -> None:
-        """Given `asked_at`, which tells when `on_frame`'s frames were last of use, it may doze."""
+        """Given `asked_at`, when `on_frame`'s frames were last of use, it idles between uses."""
         self.settings = settings  # may be replaced while it runs
         self.fault: str | None = None  # why the last attempt ended, until frames flow again
         self.frames = 0
@@ -74,8 +74,8 @@ class Camera:
         return self.peek()
 
     def peek(self) -> Frame | None:
-        """The latest frame, without waking a dozing camera."""
-        stale_s = STALE_S + (LONGEST_DOZE_S if self._asked_at else 0)
+        """The latest frame, without asking an idle camera to decode in full."""
+        stale_s = STALE_S + (LONGEST_INTERVAL_S if self._asked_at else 0)
         return self._newest if self.silence(time.monotonic()) < stale_s else None
 
     def wait(self, after: float, timeout: float) -> Frame | None:
@@ -120,17 +120,20 @@ class Camera:
         load = DecoderLoad(connected)
         decoder = Decoder(container.streams.video[0], renewable=self._asked_at is not None)
         # A decoder that reorders frames would give up each key frame only at the next one.
-        doze = Doze(lambda: self._wanted() or decoder.reorders, on_sleep=decoder.renew)
+        decoding = KeyFrameDecoding(lambda: self._wanted() or decoder.reorders, on_idle=decoder.renew)
         for packet in container.demux(video=0):
             arrival = self.beat = time.monotonic()
             if done():
                 return None
             pictures: list[av.VideoFrame] = []
-            for due in doze.release(packet, arrival):
+            for due in decoding.release(packet, arrival):
                 pictures = self._decode(due, decoder)  # of a backlog, only the newest matter
             for picture in pictures:
                 stamp = picture.time if stamped and picture.pts is not None else None
-                self._publish(to_frame(picture, self._clock.place(stamp, arrival)))
+                t = self._clock.place(stamp, arrival)
+                self.publish(
+                    to_frame(picture, t, decoder.pixel_aspect, self.settings.rotate), time.monotonic()
+                )
             if arrival - max(connected, self._fresh_at) > KEY_FRAME_WAIT_S:
                 return "it sends data, but no picture that can be decoded"
             if load.overloaded(arrival, time.monotonic()):
@@ -139,7 +142,7 @@ class Camera:
         return "the camera ended the stream"
 
     def _wanted(self) -> bool:
-        return not self._asked_at or time.monotonic() - max(self._asked_at(), self._looked_at) < AWAKE_S
+        return not self._asked_at or time.monotonic() - max(self._asked_at(), self._looked_at) < IDLE_AFTER_S
 
     def _play(self, container: InputContainer, done: Callable[[], bool]) -> str | None:
         """Play a file once, in real time."""
@@ -154,7 +157,8 @@ class Camera:
                 self.beat = time.monotonic()
                 if done():
                     return None
-                self._publish(to_frame(picture, self._clock.place(due, self.beat)))
+                t = self._clock.place(due, self.beat)
+                self.publish(to_frame(picture, t, decoder.pixel_aspect, self.settings.rotate), self.beat)
         return None if self.frames > before else "no picture in it could be decoded"
 
     def _decode(self, packet: "av.Packet[Any]", decoder: Decoder) -> list[av.VideoFrame]:
@@ -162,9 +166,10 @@ class Camera:
             self._on_packet(packet)
         return decoder.decode(packet)
 
-    def _publish(self, frame: Frame) -> None:
+    def publish(self, frame: Frame, arrival: float) -> None:
+        """Take in a frame, as `run` does with each."""
         with self._arrived:
-            self._newest, self._fresh_at, self.fault = frame, time.monotonic(), None
+            self._newest, self._fresh_at, self.fault = frame, arrival, None
             self.frames += 1
             self._arrived.notify_all()
         if self._on_frame:

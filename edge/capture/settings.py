@@ -3,7 +3,7 @@
 import re
 from datetime import time
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import quote
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
@@ -32,7 +32,8 @@ class CameraSettings(Section):
     source: SecretStr
     username: str | None = None
     password: SecretStr | None = None
-    # What to ask of a V4L2 device; otherwise it stays as it is set.
+    rotate: Literal[0, 90, 180, 270] = 0  # degrees clockwise
+    # What to ask of a V4L2 device; what is left out stays as it is set.
     size: str | None = Field(None, pattern=r"^\d{2,4}x\d{2,4}$")
     fps: int | None = Field(None, ge=5, le=60)
     format: str | None = None
@@ -75,12 +76,12 @@ class CameraSettings(Section):
         return f"{url['scheme']}://{login}@{url['rest']}"
 
     def shown(self) -> str:
-        from edge.capture.source import hide_password  # reading the settings should not wait for FFmpeg
+        from edge.capture.source import redact  # reading the settings should not wait for FFmpeg
 
-        return hide_password(self.address())
+        return redact(self.address())
 
     def same_camera(self, other: "CameraSettings") -> bool:
-        return (self.address(), self.device_options()) == (other.address(), other.device_options())
+        return all(getattr(self, key) == getattr(other, key) for key in CameraSettings.model_fields)
 
     def device_options(self) -> dict[str, str]:
         asked = {"video_size": self.size, "framerate": self.fps, "input_format": self.format}

@@ -2,13 +2,16 @@
 
 import re
 import time
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from edge.capture.login import explain_refusal
 from edge.errors import FlamewatchError
 
 MAX_SIDE = 8192
@@ -16,24 +19,35 @@ MAX_SIDE = 8192
 _TIMED_OUT = "timed out waiting for video"
 # FFmpeg will draw any text file as a scrolling terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
-# Greedy, because people paste passwords with a raw @ or / in them.
-_LOGIN = re.compile(r"(//[^:/]*:).*@", re.DOTALL)
-_SECRET_PARAMETER = re.compile(r"((?:pass\w{0,6}|pas|pwd?|token|key|auth|secret|sig\w{0,6})=)[^&]*", re.I)
+# A title in a recorder's own code page is no reason to refuse its video. From av 19 on, none is.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+# Cameras sign their own certificates, which FFmpeg 9 refuses unless told otherwise.
+_OPTIONS = {"rtsp_flags": "prefer_tcp", "tls_verify": "0", "pattern_type": "none"}
+_URL = re.compile(r"(?P<scheme>\w+:)?//(?P<authority>[^/?#]*)(?P<rest>.*)", re.DOTALL)
+_HOST = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?")
+
+# Which demuxer a source needs is known only once it is open, so each is offered the options of all.
+warnings.filterwarnings("ignore", "The demuxer did not use these options")
 
 
 def is_url(source: str | Path) -> bool:
     return isinstance(source, str) and "://" in source
 
 
-def hide_password(source: str | Path) -> str:
-    """The source as it may be shown or logged."""
-    if "//" not in str(source):
-        return str(source)
-    return _SECRET_PARAMETER.sub(r"\1***", _LOGIN.sub(r"\1***@", str(source)))
+def redact(source: str | Path) -> str:
+    """The source as it may be shown or logged: of a URL, only the scheme, host and port."""
+    text = str(source)
+    url = _URL.search(text)
+    if not url or not (url["scheme"] or "@" in text or "?" in text):
+        return text
+    login, _, host = url["authority"].rpartition("@")
+    # A later @ may end a password with a raw / in it, and then what looks like the host is part of that.
+    in_doubt = "@" in url["rest"] and (login or ":" in host)
+    return f"{url['scheme'] or ''}//{host if _HOST.fullmatch(host) and not in_doubt else '…'}"
 
 
 def refuse(source: str | Path, reason: str) -> FlamewatchError:
-    return FlamewatchError(f"{hide_password(source)}: {reason}")
+    return FlamewatchError(f"{redact(source)}: {reason}")
 
 
 def explain(source: str | Path, error: av.FFmpegError) -> FlamewatchError:
@@ -42,7 +56,7 @@ def explain(source: str | Path, error: av.FFmpegError) -> FlamewatchError:
         case av.error.ExitError() | TimeoutError():
             reason = _TIMED_OUT
         case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
-            reason = "the login was refused; check the user name and password"
+            reason = explain_refusal(str(source))
         case av.error.InvalidDataError() | EOFError() if is_url(source):
             reason = "the answer is not a video stream"
         case av.error.InvalidDataError() | EOFError():
@@ -81,9 +95,9 @@ def open_source(
         container = av.open(
             address,
             format=demuxer,
-            container_options={"rtsp_transport": "tcp", "pattern_type": "none", **(options or {})},
+            container_options={**_OPTIONS, **(options or {})},
             timeout=timeout,
-            metadata_errors="replace",
+            **_LENIENT_TAGS,
         )
     except av.FFmpegError as error:
         if is_url(source) and time.monotonic() >= deadline:  # RTSP calls silence "invalid data"
@@ -104,6 +118,7 @@ def _fault(container: InputContainer) -> str | None:
         return "it holds no video"
     if videos[0].codec_context is None:
         return "there is no decoder for its video"
-    if max(videos[0].width, videos[0].height) > MAX_SIDE:
-        return f"the picture is {videos[0].width}×{videos[0].height}; the limit is {MAX_SIDE} a side"
+    width, height = videos[0].codec_context.width, videos[0].codec_context.height
+    if max(width, height) > MAX_SIDE:
+        return f"the picture is {width}×{height}; the limit is {MAX_SIDE} a side"
     return None

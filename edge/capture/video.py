@@ -9,6 +9,7 @@ import av
 from av.container import InputContainer
 
 from edge.capture.decode import to_frame
+from edge.capture.decoder import Decoder
 from edge.capture.source import explain, is_url, open_source, refuse
 from edge.capture.still import is_still, read_still
 from edge.capture.timing import ASSUMED_FPS, Timeline
@@ -45,27 +46,27 @@ class Video:
     def _decode(self, container: InputContainer) -> Iterator[Frame]:
         stream = container.streams.video[0]
         timeline = Timeline(1 / self.fps)
-        frames = lost = 0
+        decoder, frames = Decoder(stream), 0
         reached, torn = 0.0, False
         for packet in container.demux():  # sound too, since the declared length may be the sound's
             if packet.size:
                 reached, torn = max(reached, _end_of(packet)), packet.is_corrupt
-            if packet.stream is not stream or (not packet.size and packet.dts is not None):
+            if packet.stream is not stream:
                 continue
-            try:
-                pictures = stream.decode(packet)
-            except av.error.InvalidDataError:
-                lost += frames > 0  # a recording may well begin between key frames
-                continue
-            for picture in pictures:
+            for picture in decoder.decode(packet):
+                if not frames:
+                    decoder.refused = 0  # a recording may well begin between key frames
                 frames += 1
                 began = time.thread_time()
-                frame = to_frame(picture, timeline.place(self._stamp(container, picture)))
+                frame = to_frame(
+                    picture, timeline.place(self._stamp(container, picture)), decoder.pixel_aspect
+                )
                 self.conversion_s += time.thread_time() - began
                 yield frame
 
         if not frames:
             raise refuse(self.source, "no picture in it could be decoded")
+        lost = decoder.refused
         # A header may overstate the length, but then every frame that it lists is there.
         short = not 0 < stream.frames <= frames + lost
         if self.seconds and (

@@ -6,7 +6,7 @@ import threading
 import time
 from datetime import UTC, datetime
 
-from edge.capture.view import VIEW_FILE, View
+from edge.capture.tamper import REFERENCE_FILE, TamperReference
 from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.events import ReportTrouble
@@ -36,7 +36,7 @@ class Housekeeper:
         self._governor = Governor()
         self._had_sensor = False
         self._log_folder = config.unit.state_dir / thermal_log.FOLDER
-        self._view_file = config.unit.state_dir / VIEW_FILE
+        self._view_file = config.unit.state_dir / REFERENCE_FILE
         self._view_on_disk = False
         self._done: dict[str, float] = {}
         self._load_view()
@@ -90,7 +90,10 @@ class Housekeeper:
     def _load_view(self) -> None:
         try:
             if self._view_file.exists():
-                self._watcher.health.view, self._view_on_disk = View.load(self._view_file), True
+                self._watcher.health.reference, self._view_on_disk = (
+                    TamperReference.load(self._view_file),
+                    True,
+                )
         except (OSError, FlamewatchError):
             log.warning("Cannot read %s, so the view is learnt afresh", self._view_file)
 
@@ -99,8 +102,8 @@ class Housekeeper:
         health = self._watcher.health
         if self._view_on_disk and not self._view_file.exists():
             log.info("Learning the wide camera's view afresh")
-            health.view, self._view_on_disk = View(), False
+            health.reference, self._view_on_disk = TamperReference(), False
             self._done.pop("view", None)
-        elif health.view.learnt and health.clear and self._due("view", SAVE_VIEW_S, t):
-            health.view.save(self._view_file)
+        elif health.reference.learnt and health.clear and self._due("view", SAVE_VIEW_S, t):
+            health.reference.save(self._view_file)
             self._view_on_disk = True

@@ -91,10 +91,11 @@ class Annotation:
                 return
             self._container = self._container or self._open(frame)
             stream = self._container.streams.video[0]
+            encoder = stream.codec_context
             drawn = av.VideoFrame.from_ndarray(
-                draw(frame.bgr((stream.width, stream.height)), regions), "bgr24"
+                draw(frame.bgr((encoder.width, encoder.height)), regions), "bgr24"
             )
-            tick = stream.codec_context.time_base or _TICK
+            tick = encoder.time_base or _TICK
             self._tick = max(round(frame.t / tick), self._tick + 1)
             drawn.pts, drawn.time_base = self._tick, tick
             self._container.mux(stream.encode(drawn))
@@ -103,10 +104,12 @@ class Annotation:
         container = av.open(f"file:{self._path}", "w")
         rate = Fraction(self._video.fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
-        stream.width, stream.height = frame.width + frame.width % 2, frame.height + frame.height % 2
-        stream.codec_context.colorspace = Colorspace.ITU601  # what the conversion from BGR uses
+        encoder = stream.codec_context
+        encoder.sample_aspect_ratio = Fraction(frame.pixel_aspect).limit_denominator(255)
+        encoder.width, encoder.height = frame.width + frame.width % 2, frame.height + frame.height % 2
+        encoder.colorspace = Colorspace.ITU601  # what the conversion from BGR uses
         if self._path.suffix.lower() != ".avi":  # which cannot hold uneven times
-            stream.codec_context.time_base = _TICK
+            encoder.time_base = _TICK
         return container
 
     @contextmanager

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.capture.source import hide_password
+from edge.capture.source import redact
 from edge.capture.video import Video
 from edge.detect.detector import Detector
 from edge.errors import FlamewatchError
@@ -45,7 +45,7 @@ class Scanner:
                 )
                 summary = yield from self._watch(video, annotation)
         except FlamewatchError as error:
-            name = f"{hide_password(job.source)}: "
+            name = f"{redact(job.source)}: "
             yield Failure(name + str(error).removeprefix(name))
         else:
             yield summary

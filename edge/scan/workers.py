@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from edge.capture.source import hide_password, is_url
+from edge.capture.source import is_url, redact
 from edge.errors import FlamewatchError
 from edge.scan.reports import Failure, Report, Summary
 from edge.scan.scanner import Job, Scanner
@@ -100,4 +100,4 @@ def _receive(worker: Worker, job: Job) -> tuple[Report, bool]:
     except (EOFError, ConnectionError):
         worker.process.join()
         cause = f"exit code {worker.process.exitcode}"
-        return Failure(f"{hide_password(job.source)}: the process that read it crashed ({cause})"), False
+        return Failure(f"{redact(job.source)}: the process that read it crashed ({cause})"), False

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from edge.capture.health import Fault, PictureHealth, Stillness
+from edge.capture.tamper import TamperReference
 from edge.capture.video import read_video
-from edge.capture.view import View
 from edge.frame import Frame
 from edge.learn.corpus import read_clips
 from hw_sim.stream import SPOILERS
@@ -76,8 +76,8 @@ def test_expected_monochrome_raises_nothing(yard):
 def test_a_camera_turned_while_the_unit_was_off_is_noticed(yard, tmp_path):
     before = PictureHealth()
     watch(yard, 10, before)
-    before.view.save(tmp_path / "view.npz")
-    after = PictureHealth(View.load(tmp_path / "view.npz"))
+    before.reference.save(tmp_path / "view.npz")
+    after = PictureHealth(TamperReference.load(tmp_path / "view.npz"))
     assert watch(lambda t: SPOILERS["turned"](yard(t)), 25, after)[-1] == {Fault.TURNED}
 
 

@@ -84,8 +84,8 @@ def test_a_refused_rtsp_login_is_named_without_the_password_and_retried_slowly(m
         with Camera(settings) as camera:
             fault = until(lambda: camera.fault)
             time.sleep(3 * live.RETRY_S)
-    assert fault.startswith(f"rtsp://admin:***@127.0.0.1:{rtsp.port}/video: the login was refused")
-    assert len(rtsp.attempts) == 1
+    assert fault.startswith(f"rtsp://127.0.0.1:{rtsp.port}: the login was refused")
+    assert len(rtsp.attempts) <= 2  # one without a password may ask what kind of login it wants
 
 
 @pytest.mark.parametrize(

@@ -29,14 +29,17 @@ def write_video(
     fps=25,
     times=None,
     rotation=0,
+    pixel_aspect=None,
     format=None,
     **options,
 ):
     pictures = list(pictures)
     with av.open(f"file:{path}", "w", format=format, container_options=options) as container:
         stream = container.add_stream(codec, rate=fps)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
+        if pixel_aspect:
+            stream.codec_context.sample_aspect_ratio = pixel_aspect
         stream.codec_context.thread_count = 1
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)

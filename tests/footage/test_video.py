@@ -4,6 +4,7 @@ import socket
 import threading
 import traceback
 import wave
+from fractions import Fraction
 from itertools import pairwise
 
 import av
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from edge import FlamewatchError
-from edge.capture.source import hide_password
+from edge.capture.source import redact
 from edge.capture.timing import Timeline
 from edge.capture.video import Video, read_video
 from tests.footage.media import ORANGE, card, cards, write_video
@@ -68,6 +69,18 @@ def test_rotated_video_comes_out_as_opencv_shows_it(tmp_path, rotation):
     _, shown = cv2.VideoCapture(str(path)).read()
     assert not np.allclose(shown[8, 8], ORANGE, atol=20)
     assert cv2.absdiff(next(read_video(path)).bgr(), shown).mean() < 4
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_non_square_pixels_are_flagged_through_any_turn(tmp_path, name):
+    frame = next(read_video(write_video(tmp_path / name, cards(3, (88, 72)), pixel_aspect=Fraction(16, 11))))
+    assert [frame.rotated(turn).aspect for turn in (0, 90, 180)] == pytest.approx([16 / 9, 9 / 16, 16 / 9])
+
+
+def test_a_title_that_is_not_utf_8_is_no_obstacle(tmp_path):
+    path = write_video(tmp_path / "a.mp4", cards(3))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xc9\xe3\xcf\xf1"))
+    assert len(list(read_video(path))) == 3
 
 
 def test_uneven_timestamps_are_kept_and_start_at_zero(tmp_path):
@@ -182,15 +195,21 @@ def test_sixteen_bit_grey_is_scaled(tmp_path):
 @pytest.mark.parametrize(
     ("source", "shown"),
     [
-        ("rtsp://admin:p@ss:/#?%&<1@cam:554/live", "rtsp://admin:***@cam:554/live"),
-        ("http://cam/video?user=admin&pwd=abc&res=hd", "http://cam/video?user=admin&pwd=***&res=hd"),
-        ("rtsp://cam/user=admin_password=abc_channel=1", "rtsp://cam/user=admin_password=***"),
-        ("rtsp://cam:554/live", "rtsp://cam:554/live"),
+        ("rtsp://admin:p%40ss@cam:554/live", "rtsp://cam:554"),
+        ("rtsp://admin:p@ss@[2001:db8::1]:554/live", "rtsp://[2001:db8::1]:554"),
+        ("http://cam/video?u=admin&p=SECRET", "http://cam"),
+        ("http://cam?psw=SE@CRET", "http://cam"),
+        ("rtsps://cam:7441/SECRET?enableSrtp", "rtsps://cam:7441"),
+        ("rtsp://admin:p@ss:/#?%&<1@cam:554/live", "rtsp://…"),
+        ("rtsp://admin:123/SECRET@cam/live", "rtsp://…"),
+        ("rtsp://admin:SECRET", "rtsp://…"),
+        ("rtsp//admin:SECRET@cam/live", "//cam"),
+        ("clips//yard.mp4", "clips//yard.mp4"),
         ("clips/key=1 a:b@c.mp4", "clips/key=1 a:b@c.mp4"),
     ],
 )
-def test_passwords_are_hidden(source, shown):
-    assert hide_password(source) == shown
+def test_only_the_scheme_host_and_port_of_a_url_are_shown(source, shown):
+    assert redact(source) == shown
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "http"])

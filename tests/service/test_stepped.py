@@ -1,7 +1,7 @@
 import pytest
 
 from edge import Box, Detector, Region, Verdict
-from edge.capture.view import VIEW_FILE, forget_view
+from edge.capture.tamper import REFERENCE_FILE, forget_reference
 from edge.events import Action, Command
 from edge.ptz.targets import ZoomOutcome, ZoomResult
 from hw_sim.receiver import Receiver
@@ -98,10 +98,10 @@ def test_a_restart_continues_incidents_and_troubles(start, room, scenes):
         ("trouble.cleared", "pause.East yard"),
     ]
 
-    forget_view(unit.state_dir)
+    forget_reference(unit.state_dir)
     unit.run(100, scenes.faults["turned"])
     assert unit.troubles() == set()
-    assert (unit.state_dir / VIEW_FILE).exists()
+    assert (unit.state_dir / REFERENCE_FILE).exists()
 
 
 def test_a_pause_shows_as_a_trouble_and_flame_that_outlasts_it_alarms(start, scenes):

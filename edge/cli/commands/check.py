@@ -33,11 +33,11 @@ def check(
         return
     _say("settings", "ok", f"{config}, for the unit {settings.unit.name!r}")
 
-    from edge.capture.view import forget_view
+    from edge.capture.tamper import forget_reference
     from edge.checklist import Grade, run_checklist
 
     if accept_view:
-        forget_view(settings.unit.state_dir)
+        forget_reference(settings.unit.state_dir)
         _say("view", "note", "learning it afresh. Check that zones, masks and the calibration still fit")
     failed = []
     for finding in run_checklist(settings, test_alarm):

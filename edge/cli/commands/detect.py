@@ -40,7 +40,7 @@ def detect(
 
     Exits 0 whether or not there is fire, and 1 if a source could not be read.
     """
-    from edge.capture.source import hide_password
+    from edge.capture.source import redact
     from edge.detect.detector import Detector
     from edge.scan.annotate import annotation_paths
     from edge.scan.output import as_json, as_sentence
@@ -56,10 +56,16 @@ def detect(
     scanner = Scanner(detector, every_frame=frames)
     signal.signal(signal.SIGINT, scanner.stop)
     signal.signal(signal.SIGTERM, scanner.stop)
+    names = [redact(source) for source in sources]
+    if len(set(names)) < len(set(sources)):  # streams of one host
+        names = [
+            name if name == source else f"{name} #{number}"
+            for number, (name, source) in enumerate(zip(names, sources, strict=True), 1)
+        ]
     write, failed = as_json if json else as_sentence, False
     with Terminal(len(sources)) as terminal:
         for index, report in scan_all(scanner, work, jobs or cores()):
-            name = hide_password(sources[index])
+            name = names[index]
             if isinstance(report, Progress):
                 terminal.advance(index, name, *report)
             elif isinstance(report, Failure):

@@ -9,7 +9,7 @@ from edge.detect.store import load_arrays, save_arrays
 from edge.errors import FlamewatchError
 from edge.frame import Floats
 
-VIEW_FILE = "view.npz"
+REFERENCE_FILE = "view.npz"
 SIZE = (128, 72)
 CELL = 8
 MEMORY_SAMPLES = 60
@@ -30,14 +30,14 @@ def _cells(values: Floats) -> Floats:
     return np.asarray(values.reshape(SIZE[1] // CELL, CELL, -1, CELL).mean(axis=(1, 3)), np.float32)
 
 
-class View:
+class TamperReference:
     def __init__(self, memory: Floats | None = None) -> None:
         # The running means of the edges and of their squares.
         self.memory = np.zeros((2, SIZE[1], SIZE[0]), np.float32) if memory is None else memory
         self._samples = 0 if memory is None else MEMORY_SAMPLES
 
     @classmethod
-    def load(cls, path: Path) -> "View":
+    def load(cls, path: Path) -> "TamperReference":
         memory = load_arrays(path).get("memory")
         if memory is None or memory.shape != (2, SIZE[1], SIZE[0]):
             raise FlamewatchError(f"{path}: not a view")
@@ -66,9 +66,9 @@ class View:
         return bool(np.mean(correlation > MATCH) < MIN_MATCHING)
 
 
-def forget_view(state_dir: Path) -> None:
+def forget_reference(state_dir: Path) -> None:
     """A running unit notices, and learns what it now sees."""
     try:
-        (state_dir / VIEW_FILE).unlink(missing_ok=True)
+        (state_dir / REFERENCE_FILE).unlink(missing_ok=True)
     except OSError as error:
-        raise FlamewatchError(f"{state_dir / VIEW_FILE}: {error.strerror}") from None
+        raise FlamewatchError(f"{state_dir / REFERENCE_FILE}: {error.strerror}") from None
