@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from edge.capture.live import Camera
+from edge.capture.supervision import VideoSupervisor, ZoomSupervisor
+from edge.capture.tamper import REFERENCE_FILE
 from edge.config import Config, load_config
 from edge.detect.detector import Detector
 from edge.errors import FlamewatchError
@@ -20,7 +22,6 @@ from edge.runtime.crew import Crew
 from edge.runtime.desk import Desk, Faults
 from edge.runtime.face import Face
 from edge.runtime.housekeeper import Housekeeper
-from edge.runtime.inspector import Inspector
 from edge.runtime.watcher import Watcher
 from edge.web.console.post import UnitPost
 from edge.web.post import Switchboard
@@ -60,9 +61,11 @@ class Service:
         self.areas = Areas(config, self.desk.configure, self._report)
         self.wide_camera = Camera(config.wide, self._offer_wide, self.notifier.record)
         self.zoom_camera: Camera | None = None
-        self.watcher = Watcher(self.wide_camera, detector, self.desk, config.wide)
-        self.inspector = Inspector(self.wide_camera, self.watcher, self._report)
-        self.housekeeper = Housekeeper(config, self.watcher, self.inspector, self._report)
+        self.video = VideoSupervisor(self.wide_camera, config.unit.state_dir / REFERENCE_FILE)
+        self._zoom_video: ZoomSupervisor | None = None
+        self._video_faults: dict[str, str] = {}
+        self.watcher = Watcher(self.wide_camera, detector, self.desk, config.wide, self.video)
+        self.housekeeper = Housekeeper(config, self.watcher, self._report)
 
     def run(self, stop: threading.Event) -> None:
         with self._reloading:
@@ -119,7 +122,12 @@ class Service:
 
     def _tick(self, t: float) -> None:
         progressing = self._crew.inspect(t)
-        self.inspector.inspect(self.zoom_camera, t)
+        faults = self.video.check(t, self.watcher.rate, self.watcher.refusal)
+        if zoom := self._zoom_video:
+            faults |= zoom.check(t)
+        for key in self._video_faults | faults:
+            self._report(key, faults.get(key))
+        self._video_faults = faults
         self.desk.tick(t)
         if progressing:
             systemd.notify("WATCHDOG=1")
@@ -142,6 +150,7 @@ class Service:
             camera = Camera(config.zoom, head.offer_zoom if head else None, asked_at=asked_at)
             self._crew.start("zoom capture", camera)
         self.desk.zoom, self.zoom_camera = head, camera
+        self._zoom_video = ZoomSupervisor(camera) if camera else None
 
     def _start_web(self) -> None:
         if self.config.web:
@@ -155,8 +164,8 @@ class Service:
 
     def _health(self) -> dict[str, Any]:
         pace = {
-            "fps": round(self.inspector.camera_fps, 1),
-            "analysis_hz": round(self.inspector.analysis_hz, 1),
+            "fps": round(self.video.camera_fps, 1),
+            "analysis_hz": round(self.video.analysis_hz, 1),
         }
         return self.housekeeper.reading._asdict() | pace
 

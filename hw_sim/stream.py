@@ -36,6 +36,11 @@ SPOILERS: dict[str, Spoiler] = {
 }
 
 
+def bursts(on: float, period: float) -> Callable[[float], bool]:
+    """Whether a frame gets through at some time, on a link that works for `on` seconds in each period."""
+    return lambda t: (t + 1e-6) % period < on
+
+
 class Stream:
     """`fault` is None, a key of SPOILERS, "frozen", or "stalled": connected, but sending nothing."""
 
@@ -46,6 +51,7 @@ class Stream:
         self.fps = fps
         self.login = login
         self.fault: str | None = None
+        self.gets_through: Callable[[float], bool] = lambda t: True
         self.requests = 0
         self.port = 0
         self._jpeg = b""
@@ -99,7 +105,7 @@ class Stream:
         unplugged, due = self._unplugged, time.monotonic()
         while not unplugged.wait(due - time.monotonic()):
             due = max(due + 1 / self.fps, time.monotonic())
-            if self.fault != "stalled":
+            if self.fault != "stalled" and self.gets_through(due):
                 jpeg = self._shoot()
                 head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
                 viewer.sendall(head.encode() + jpeg + b"\r\n")

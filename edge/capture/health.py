@@ -1,6 +1,7 @@
 """Whether the picture is one in which a flame could be seen. Pure: frames in, faults out."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -14,6 +15,7 @@ SAMPLE_S = 2.0
 LONGEST_STEP_S = 2 * SAMPLE_S  # time without video says nothing of the picture
 RAISE_AFTER_S = 20.0  # longer than a lorry takes to pass, or a slow camera to send a key frame
 CLEAR_AFTER_S = 3.0
+RENAME_AFTER_SAMPLES = 5  # without the fault that is raised, and with another
 WIDTH = 320
 TILES = 8
 
@@ -133,19 +135,25 @@ class _Latch:
 
 
 class PictureHealth:
-    def __init__(self, reference: TamperReference | None = None) -> None:
+    def __init__(self, reference: TamperReference | None = None, fixed: bool = True) -> None:
+        """A camera that is not `fixed` turns and zooms, so neither a new view nor softness is a fault."""
+        self._fixed = fixed
         self.reference = reference or TamperReference()
         self.faults: set[Fault] = set()
         self.clear = True  # false from the first doubtful picture, long before a fault is raised
         self._stillness = Stillness()
         self._spoilt = _Latch()
         self._spoilt_by = Fault.COVERED
+        self._recent: deque[Fault | None] = deque(maxlen=RENAME_AFTER_SAMPLES)
         self._colourless = _Latch()
         self._t = -math.inf
 
     @property
     def blind(self) -> bool:
         return bool(self.faults - {Fault.MONOCHROME})
+
+    def relearn(self) -> None:
+        self.reference = TamperReference()
 
     def due(self, t: float) -> bool:
         return t - self._t >= SAMPLE_S
@@ -154,19 +162,23 @@ class PictureHealth:
         elapsed, self._t = min(frame.t - self._t, LONGEST_STEP_S), frame.t
         fault = self._judge(grey_levels(frame))
         # One latch for all, so that a picture wavering between two faults is still reported, and once.
-        if fault and not self._spoilt.on:
+        self._recent.append(fault)
+        if fault and not (self._spoilt.on and self._spoilt_by in self._recent):
             self._spoilt_by = fault
         spoilt = self._spoilt.update(fault is not None, elapsed)
         frozen = self._stillness.frozen(frame)
         no_colour = self._colourless.update(colour_expected and colourless(frame), elapsed)
-        if spoilt or frozen:
-            self.faults = {self._spoilt_by if spoilt else Fault.FROZEN}
-        else:
-            self.faults = {Fault.MONOCHROME} if no_colour else set()
+        faults = {self._spoilt_by} if spoilt else set()
+        if faults <= {Fault.TURNED}:  # the other faults take away movement and colour themselves
+            faults |= {Fault.FROZEN} if frozen else {Fault.MONOCHROME} if no_colour else set()
+        self.faults = faults
         self.clear = not (fault or spoilt or frozen)
 
     def _judge(self, grey: Floats) -> Fault | None:
-        if fault := Measures.of(grey).fault(LEAVE_MARGIN if self._spoilt.on else 1.0):
+        fault = Measures.of(grey).fault(LEAVE_MARGIN if self._spoilt.on else 1.0)
+        if not self._fixed:
+            return None if fault is Fault.DEFOCUSED else fault
+        if fault:
             return fault
         now = edges(grey)
         if self.reference.differs(now):

@@ -10,6 +10,7 @@ from typing import Any, Self
 import av
 from av.container import InputContainer
 
+from edge.capture.cadence import Cadence
 from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
 from edge.capture.key_frames import IDLE_AFTER_S, LONGEST_INTERVAL_S, KeyFrameDecoding
@@ -46,6 +47,8 @@ class Camera:
         self.connections = 0
         self.beat = time.monotonic()
         self.overloaded_at = -math.inf
+        self.damaged_at = -math.inf
+        self.arrivals = Cadence()
         self._on_frame = on_frame
         self._on_packet = on_packet
         self._asked_at = asked_at
@@ -53,7 +56,6 @@ class Camera:
         self._clock = StreamClock()
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
-        self._fresh_at = time.monotonic()
         self._leave = threading.Event()
 
     def __enter__(self) -> Self:
@@ -67,16 +69,16 @@ class Camera:
 
     def silence(self, t: float) -> float:
         """Seconds since the last frame."""
-        return t - self._fresh_at
+        return t - self.arrivals.last
 
     def latest(self) -> Frame | None:
         self._looked_at = time.monotonic()
         return self.peek()
 
-    def peek(self) -> Frame | None:
+    def peek(self, t: float | None = None) -> Frame | None:
         """The latest frame, without asking an idle camera to decode in full."""
         stale_s = STALE_S + (LONGEST_INTERVAL_S if self._asked_at else 0)
-        return self._newest if self.silence(time.monotonic()) < stale_s else None
+        return self._newest if self.silence(time.monotonic() if t is None else t) < stale_s else None
 
     def wait(self, after: float, timeout: float) -> Frame | None:
         """The newest frame, as soon as there is one later than `after`."""
@@ -134,7 +136,7 @@ class Camera:
                 self.publish(
                     to_frame(picture, t, decoder.pixel_aspect, self.settings.rotate), time.monotonic()
                 )
-            if arrival - max(connected, self._fresh_at) > KEY_FRAME_WAIT_S:
+            if arrival - max(connected, self.arrivals.last) > KEY_FRAME_WAIT_S:
                 return "it sends data, but no picture that can be decoded"
             if load.overloaded(arrival, time.monotonic()):
                 self.overloaded_at = arrival
@@ -169,7 +171,8 @@ class Camera:
     def publish(self, frame: Frame, arrival: float) -> None:
         """Take in a frame, as `run` does with each."""
         with self._arrived:
-            self._newest, self._fresh_at, self.fault = frame, arrival, None
+            self._newest, self.fault = frame, None
+            self.arrivals.add(arrival)
             self.frames += 1
             self._arrived.notify_all()
         if self._on_frame:

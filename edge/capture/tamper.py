@@ -1,5 +1,7 @@
 """What the camera is meant to be looking at, learnt from the edges that stay put."""
 
+import math
+import os
 from pathlib import Path
 
 import cv2
@@ -10,6 +12,7 @@ from edge.errors import FlamewatchError
 from edge.frame import Floats
 
 REFERENCE_FILE = "view.npz"
+SAVE_EVERY_S = 600.0
 SIZE = (128, 72)
 CELL = 8
 MEMORY_SAMPLES = 60
@@ -38,9 +41,12 @@ class TamperReference:
 
     @classmethod
     def load(cls, path: Path) -> "TamperReference":
-        memory = load_arrays(path).get("memory")
-        if memory is None or memory.shape != (2, SIZE[1], SIZE[0]):
-            raise FlamewatchError(f"{path}: not a view")
+        try:
+            memory = load_arrays(path)["memory"].astype(np.float32)
+        except Exception as error:  # zipfile, zlib and numpy have a dozen names for damage between them
+            raise FlamewatchError(f"{path}: the stored view cannot be read") from error
+        if memory.shape != (2, SIZE[1], SIZE[0]) or not np.isfinite(memory).all():
+            raise FlamewatchError(f"{path}: not a stored view")
         return cls(memory)
 
     def save(self, path: Path) -> None:
@@ -64,6 +70,37 @@ class TamperReference:
             return False
         correlation = _cells(usual * now)[telling] / np.sqrt(usual_energy * energy)[telling]
         return bool(np.mean(correlation > MATCH) < MIN_MATCHING)
+
+
+class ReferenceFile:
+    """The reference on disk, so that a restart does not bless a turned camera. Deleting the file does."""
+
+    def __init__(self, path: Path) -> None:
+        self.damaged = False  # and then it is left as it is, until a person accepts the view
+        self._path = path
+        self._exists = False
+        self._saved_at = -math.inf
+
+    def load(self) -> TamperReference | None:
+        self._exists = os.path.lexists(self._path)
+        try:
+            return TamperReference.load(self._path) if self._exists else None
+        except FlamewatchError:
+            self.damaged = True
+            return None
+
+    def deleted(self) -> bool:
+        """Since it was last asked."""
+        if not self._exists or self._path.exists():
+            return False
+        self._exists, self.damaged, self._saved_at = False, False, -math.inf
+        return True
+
+    def save(self, reference: TamperReference, t: float) -> None:
+        if not self.damaged and t - self._saved_at >= SAVE_EVERY_S:
+            self._saved_at = t
+            reference.save(self._path)
+            self._exists = True
 
 
 def forget_reference(state_dir: Path) -> None:

@@ -93,11 +93,11 @@ class Face:
     def status(self) -> Status:
         service = self._service
         return Status(
-            self.wide() is not None and not service.watcher.health.blind,
+            self.wide() is not None and not service.video.blind,
             *service.desk.state(time.monotonic()),
             service.housekeeper.reading,
-            service.inspector.camera_fps,
-            service.inspector.analysis_hz,
+            service.video.camera_fps,
+            service.video.analysis_hz,
             service.wide_camera.frames,
             service.watcher.dropped,
             service.wide_camera.connections,

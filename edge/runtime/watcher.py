@@ -7,9 +7,9 @@ import time
 from datetime import datetime
 from typing import NamedTuple
 
-from edge.capture.health import PictureHealth
 from edge.capture.live import Camera
 from edge.capture.settings import WideSettings
+from edge.capture.supervision import VideoSupervisor
 from edge.detect.detector import Detector
 from edge.detect.stages import ANALYSIS_HZ
 from edge.errors import FlamewatchError
@@ -26,13 +26,15 @@ class Analysed(NamedTuple):
 
 
 class Watcher:
-    def __init__(self, camera: Camera, detector: Detector, desk: Desk, settings: WideSettings) -> None:
-        # These four may be replaced from another thread.
+    def __init__(
+        self, camera: Camera, detector: Detector, desk: Desk, settings: WideSettings, video: VideoSupervisor
+    ) -> None:
+        # These three may be replaced from another thread.
         self.detector = detector
         self.settings = settings
         self.rate = ANALYSIS_HZ
-        self.health = PictureHealth()
 
+        self.video = video
         self.latest: Analysed | None = None
         self.refusal: str | None = None  # why the detector cannot use the camera's pictures
         self.frames = 0
@@ -59,10 +61,9 @@ class Watcher:
         except FlamewatchError as error:
             self.refusal = str(error)
             return
-        self._desk.observe(frame, regions, self.health.clear)
+        self._desk.observe(frame, regions, self.video.clear)
         if not self.latest or self.latest.frame.luma.shape != frame.luma.shape:
             log.info("Analysing pictures of %d×%d", frame.width, frame.height)
         self.latest = Analysed(frame, regions)
         self.frames += 1
-        if self.health.due(frame.t):
-            self.health.observe(frame, not self.settings.monochrome_expected(datetime.now().time()))
+        self.video.observe(frame, not self.settings.monochrome_expected(datetime.now().time()))

@@ -3,24 +3,18 @@
 from datetime import UTC, datetime, timedelta
 
 from edge.capture.live import Camera
+from edge.capture.supervision import VideoSupervisor
+from edge.capture.tamper import REFERENCE_FILE
 from edge.config import load_config
 from edge.frame import Frame
 from edge.notify.notifier import Notifier
 from edge.runtime.desk import Desk, Faults
 from edge.runtime.housekeeper import Housekeeper
-from edge.runtime.inspector import Inspector
 from edge.runtime.watcher import Watcher
 from hw_sim.board import Board
 from hw_sim.site import ZONES, to_toml
 
 EPOCH = datetime(2027, 1, 1, tzinfo=UTC)
-
-
-class SteppedCamera(Camera):
-    seen = 0.0
-
-    def silence(self, t):
-        return t - self.seen
 
 
 class SteppedUnit:
@@ -39,10 +33,11 @@ class SteppedUnit:
             config.unit.name, self.state_dir, config.notify, config.evidence, faults.report, print
         )
         self.desk = Desk(config, self.notifier, faults, 0.0)
-        self.camera = SteppedCamera(config.wide)
-        self.watcher = Watcher(self.camera, detector, self.desk, config.wide)
-        self.inspector = Inspector(self.camera, self.watcher, faults.report)
-        self.housekeeper = Housekeeper(config, self.watcher, self.inspector, faults.report)
+        self.camera = Camera(config.wide)
+        self.video = VideoSupervisor(self.camera, self.state_dir / REFERENCE_FILE)
+        self.report, self.video_faults = faults.report, {}
+        self.watcher = Watcher(self.camera, detector, self.desk, config.wide, self.video)
+        self.housekeeper = Housekeeper(config, self.watcher, faults.report)
         self.t = 0
         self.notifier.start()
 
@@ -51,15 +46,18 @@ class SteppedUnit:
         for _ in range(seconds):
             for index in range(self.t * fps, (self.t + 1) * fps) if frames else ():
                 frame = frames[index % len(frames)]
-                self.camera.frames += 1
-                self.camera.seen = index / fps
+                frame = Frame(frame.planes, frame.width, index / fps, frame.colours)
+                self.camera.publish(frame, frame.t)
                 if index % analysed == 0:
-                    self.watcher.step(Frame(frame.planes, frame.width, index / fps, frame.colours))
+                    self.watcher.step(frame)
             self.t += 1
             if self.t % 10 == 0:
                 self.board.step(self.watcher.rate / 30, 10)
                 self.housekeeper.step(self.t, EPOCH + timedelta(seconds=self.t))
-            self.inspector.inspect(None, self.t)
+            faults = self.video.check(self.t, self.watcher.rate, self.watcher.refusal)
+            for key in self.video_faults | faults:
+                self.report(key, faults.get(key))
+            self.video_faults = faults
             self.desk.tick(self.t)
 
     def fires(self):
