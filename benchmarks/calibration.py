@@ -1,6 +1,8 @@
 """Calibrate randomly built and hung units on simulated time, then measure their aim against the truth.
 
-python benchmarks/calibration.py [MOUNTS [FIRST_SEED]]
+python benchmarks/calibration.py [MOUNTS [FIRST_SEED]] [--squeezed]
+
+With --squeezed one or both cameras store their 16:9 view in pixels that are not square, mostly unflagged.
 """
 
 import sys
@@ -18,14 +20,20 @@ from hw_sim.unit import Installation, SimUnit
 
 AIMS = 20
 PROTOCOLS = ("pelco-d", "visca", "pelco-p")
+D1, HALF_HD = (704, 576), (480, 540)
+SQUEEZES = ((D1, None, False), (None, D1, False), (D1, D1, False), (HALF_HD, None, False), (D1, D1, True))
 
 
-def measure(seed: int, state_dir: Path) -> tuple[float, float, list[float]]:
+def measure(seed: int, state_dir: Path, squeezed: bool) -> tuple[float, float, list[float]]:
     """Simulated seconds, CPU seconds, and the error of each aim before any correction from the picture."""
     built = Installation.random(seed)
     # The unit is told nothing of the mount. Only VISCA's profile knows of pan limits.
     protocol = PROTOCOLS[seed % 3] if built.pan_limits else PROTOCOLS[seed % 2 * 2]
-    bench = Bench(SimUnit(seed % 5, installation=built), state_dir, mount={}, protocol=protocol)
+    unit = SimUnit(seed % 5, installation=built)
+    if squeezed:
+        unit.wide.stored_size, unit.zoom.stored_size, flagged = SQUEEZES[seed // 2 % len(SQUEEZES)]
+        unit.wide.flags_pixel_aspect = unit.zoom.flags_pixel_aspect = flagged
+    bench = Bench(unit, state_dir, mount={}, protocol=protocol)
     bench.rig.connect()
     began = time.process_time()
     calibrate(bench.rig, lambda line: None)
@@ -39,12 +47,12 @@ def measure(seed: int, state_dir: Path) -> tuple[float, float, list[float]]:
     return seconds, cpu, errors
 
 
-def main(mounts: int = 50, first: int = 1000) -> None:
+def main(mounts: int = 50, first: int = 1000, squeezed: bool = False) -> None:
     results = []
     for seed in range(first, first + mounts):
         with tempfile.TemporaryDirectory() as folder:
             try:
-                results.append(measure(seed, Path(folder)))
+                results.append(measure(seed, Path(folder), squeezed))
             except FlamewatchError as error:
                 print(f"mount {seed}: FAILED: {error}")
                 continue
@@ -61,4 +69,4 @@ def main(mounts: int = 50, first: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, filter(str.isdigit, sys.argv[1:])), squeezed="--squeezed" in sys.argv)

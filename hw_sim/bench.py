@@ -1,12 +1,12 @@
 """The zoom camera's real logic and drivers against a simulated unit on simulated time, with no threads."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edge.frame import Frame
 from edge.ptz.errors import LinkError
 from edge.ptz.feed import Arrival
 from edge.ptz.rig import PtzRig
@@ -36,17 +36,16 @@ class SimFeed:
         self.lost = self.frozen = False
         self._camera, self._clock, self._rate = camera, clock, rate
         self._last: Arrival | None = None
-        width, height = camera.view(0).size
-        self.aspect = width / height
+        self.aspect = camera.frame(0).aspect
 
     @property
     def newest(self) -> Arrival | None:
         t, last = math.floor(self._clock.t * self._rate) / self._rate, self._last
         if not self.lost and (last is None or last.at < t):
             if last and self.frozen:
-                self._last = Arrival(Frame(last.frame.planes, last.frame.width, t), t)
+                self._last = Arrival(replace(last.frame, t=t), t)
             else:
-                self._last = Arrival(Frame.from_bgr(self._camera.render(t), t), t)
+                self._last = Arrival(self._camera.frame(t), t)
         return self._last
 
 

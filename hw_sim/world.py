@@ -3,11 +3,12 @@
 import functools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from edge.frame import Picture
+from edge.frame import Frame, Picture, resize
 from edge.region import Box
 from hw_sim.optics import Projection
 from hw_sim.props import Prop
@@ -40,6 +41,10 @@ class SimCamera:
     def __init__(self, world: World, view: Callable[[float], Projection]) -> None:
         self.view = view
         self.defocus = 0.0  # pixels
+        self.stored_size: tuple[int, int] | None = (
+            None  # the same view, squeezed into pixels that are not square
+        )
+        self.flags_pixel_aspect = False
         self._world = world
         self._backdrop: tuple[tuple[Projection, float], Picture] | None = None
 
@@ -56,7 +61,13 @@ class SimCamera:
             cv2.GaussianBlur(picture, (0, 0), self.defocus, dst=picture)
         shift = 3 * (round(t * 1000) * 7919 % _NOISE_SHIFTS)
         cv2.add(picture, _noise(picture.size)[shift : shift + picture.size].reshape(picture.shape), picture)
-        return picture
+        return resize(picture, self.stored_size) if self.stored_size else picture
+
+    def frame(self, t: float) -> Frame:
+        frame, (width, height) = Frame.from_bgr(self.render(t), t), self.view(t).size
+        return (
+            replace(frame, pixel_aspect=width / height / frame.aspect) if self.flags_pixel_aspect else frame
+        )
 
     def box_of(self, prop: Prop, t: float = 0.0) -> Box:
         view = self.view(t)

@@ -38,7 +38,7 @@ class Aimer:
 
     @property
     def aspects(self) -> tuple[float, float]:
-        return self.wide.aspect, (self.zoom or self.wide).aspect
+        return self.mapping.aspects(self.wide.aspect, (self.zoom or self.wide).aspect)
 
     def framing(self, box: Box, fill: float = FILL) -> Pose:
         return self.mapping.framing(box, *self.aspects, fill)

@@ -43,7 +43,7 @@ class LatestFrame:
         return self._newest
 
     def offer(self, frame: Frame) -> None:
-        self.aspect = frame.width / frame.height
+        self.aspect = frame.aspect
         self._newest = Arrival(frame, self._clock.now())
 
 

@@ -2,10 +2,11 @@
 
 Angles are in degrees, pan to the right and tilt up. A ray is a unit vector with x to the right, y down and
 z ahead. A point of a picture is measured from its middle in half widths, so the sides are at x = ±1.
+An aspect is a picture's width over its height as the lens saw it, whatever the shape of its pixels.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ from edge.region import Box
 Array: TypeAlias = NDArray[np.float64]
 
 FILL = 0.28  # of the zoom picture's width or height: the middle third, less room for an error of aim
+USUAL_ASPECT = 16 / 9
 _CORNER = 1.3  # half widths; a lens's polynomial means nothing further out
 
 
@@ -93,6 +95,7 @@ class Lens:
     focal: float
     bend: tuple[float, float] = (0.0, 0.0)
     centre: tuple[float, float] = (0.0, 0.0)
+    aspect: float | None = None  # as measured; without it the stream is believed
 
     @classmethod
     def nominal(cls, mount: MountSettings) -> "Lens":
@@ -130,6 +133,7 @@ class ZoomLens:
     barrel: float = 0.0
     centre: tuple[float, float] = (0.0, 0.0)  # the point that stays put while zooming
     roll: float = 0.0
+    aspect: float | None = None
 
     def half_width(self, zoom: ArrayLike) -> Array:
         return np.asarray(np.exp(np.interp(np.log(zoom), np.log(self.zooms), np.log(self.half_widths))))
@@ -174,6 +178,26 @@ class Mapping:
     @property
     def home(self) -> Pose:
         return self.towards(self.wide_rays(np.zeros(2)), 1.0)
+
+    @property
+    def plausible(self) -> bool:
+        """Whether any lenses and gears could be like this. Far wider than what is sold."""
+        return (
+            3 < self.lens.field < 220
+            and 1 < self.zoom_lens.field(1) < 160
+            and min(self.zoom_lens.half_widths) > 1e-4
+            and all(0.05 < abs(gain) < 20 for gain in self.gains)
+            and all(0.2 <= aspect <= 5 for aspect in self.aspects())
+        )
+
+    def aspects(self, wide: float = USUAL_ASPECT, zoom: float = USUAL_ASPECT) -> tuple[float, float]:
+        """Of both pictures: as measured, or else as their streams say."""
+        return self.lens.aspect or min(max(wide, 0.2), 5), self.zoom_lens.aspect or min(max(zoom, 0.2), 5)
+
+    def with_aspects(self, wide: float, zoom: float) -> "Mapping":
+        return replace(
+            self, lens=replace(self.lens, aspect=wide), zoom_lens=replace(self.zoom_lens, aspect=zoom)
+        )
 
     def wide_rays(self, points: Array) -> Array:
         return turn(self.lens.rays(points), *self.attitude)

@@ -15,23 +15,23 @@ LEAST_PAIRS = 12
 _LEAST_LIKENESS = 0.55
 _CLEAR_LEAD = 1.25  # times the likeness of the next best place
 _STRIP, _OVERLAP = 320, 48  # pixels
+_WIDEST_SEARCH = 768  # pixels: enough for a 100x lens, and a bound on memory with any other
 
 
 @dataclass(frozen=True, slots=True)
 class Keypoints:
-    points: Array
+    places: Array  # fractions of the picture
     descriptors: Floats
+    aspect: float
 
     @classmethod
-    def of(cls, frame: Frame, widest: int = 640) -> "Keypoints":
+    def of(cls, frame: Frame, aspect: float, widest: int = 640) -> "Keypoints":
+        """The picture is drawn to its true shape first, since SIFT knows a thing turned but not stretched."""
         width = min(frame.width, widest)
-        size = (width, round(width * frame.height / frame.width))
+        size = (width, round(width / aspect))
         found = sorted(_sift(resize(frame.luma, size)), key=lambda spot: -spot.strength)[: 3 * width]
         pixels = np.array([spot.pixel for spot in found]).reshape(-1, 2)
-        return cls(
-            to_points((pixels + 0.5) / size, frame.width / frame.height),
-            np.array([spot.descriptor for spot in found], np.float32),
-        )
+        return cls((pixels + 0.5) / size, np.array([spot.descriptor for spot in found], np.float32), aspect)
 
 
 class _Spot(NamedTuple):
@@ -53,7 +53,7 @@ def _sift(picture: Picture) -> Iterator[_Spot]:
 
 
 class Pairs(NamedTuple):
-    """The same things in two pictures."""
+    """The same things in two pictures, in fractions of each."""
 
     first: Array
     second: Array
@@ -61,16 +61,16 @@ class Pairs(NamedTuple):
 
 def pair_up(first: Keypoints, second: Keypoints) -> Pairs | None:
     """Works at any roll and over a wide range of scale, but needs a scene with some detail."""
-    if min(len(first.points), len(second.points)) < LEAST_PAIRS:
+    if min(len(first.places), len(second.places)) < LEAST_PAIRS:
         return None
     nearest = cv2.BFMatcher().knnMatch(second.descriptors, first.descriptors, k=2)
     found = {a.trainIdx: a.queryIdx for a, b in nearest if a.distance < 0.75 * b.distance}
     # A spot has one feature for each of its directions, and should count once.
-    both = np.unique(np.hstack([first.points[list(found)], second.points[list(found.values())]]), axis=0)
+    both = np.unique(np.hstack([first.places[list(found)], second.places[list(found.values())]]), axis=0)
     if len(both) < LEAST_PAIRS:
         return None
     # The tolerance is loose because lenses bend the pictures. A caption burnt into both is outvoted.
-    warp, agree = cv2.findHomography(both[:, 2:], both[:, :2], cv2.RANSAC, 0.012)
+    warp, agree = cv2.findHomography(both[:, 2:], to_points(both[:, :2], first.aspect), cv2.RANSAC, 0.012)
     if warp is None or agree.sum() < max(LEAST_PAIRS, len(both) / 4):
         return None
     both = both[agree.ravel() > 0]
@@ -79,13 +79,14 @@ def pair_up(first: Keypoints, second: Keypoints) -> Pairs | None:
 
 def recognise(wide: Frame, zoom: Frame, mapping: Mapping) -> tuple[Pose, Mapping] | None:
     """The pose that the zoom picture shows, found without a guess, and the mapping with its true roll."""
-    pairs = pair_up(Keypoints.of(wide, 960), Keypoints.of(zoom, 480))
+    wide_aspect, zoom_aspect = mapping.aspects(wide.aspect, zoom.aspect)
+    pairs = pair_up(Keypoints.of(wide, wide_aspect, 960), Keypoints.of(zoom, zoom_aspect, 480))
     if pairs is None:
         return None
-    rays = mapping.wide_rays(pairs.first)
+    rays = mapping.wide_rays(to_points(pairs.first, wide_aspect))
     axes = turn(np.eye(3), *angles(rays.mean(axis=0)))
     local = rays @ axes.T
-    warp, _ = cv2.findHomography(pairs.second, local[:, :2] / local[:, 2:])
+    warp, _ = cv2.findHomography(to_points(pairs.second, zoom_aspect), local[:, :2] / local[:, 2:])
     if warp is None:
         return None
     x, y = mapping.zoom_lens.centre
@@ -106,13 +107,15 @@ def align(
     half = float(mapping.zoom_lens.half_width(guess.zoom))
     native = half * mapping.lens.focal * wide.width  # the zoom picture's width in wide pixels
     width = int(np.clip(native, 48, 128))
-    margin = half_width(2 * reach) / half + max(scales) - 1
-    aspect = zoom.width / zoom.height
+    margin = min(half_width(2 * reach) / half + max(scales), _WIDEST_SEARCH / width) - 1
+    wide_aspect, aspect = mapping.aspects(wide.aspect, zoom.aspect)
     columns, rows = (round(width * (side + margin)) for side in (1, 1 / aspect))
     grid = np.stack(
         np.meshgrid(*((np.arange(n) + 0.5 - n / 2) * 2 / width for n in (columns, rows))), axis=-1
     )
-    scene = _redraw(wide, mapping.wide_points(mapping.zoom_rays(grid, guess)), min(width / native, 1))
+    fractions = to_fractions(mapping.wide_points(mapping.zoom_rays(grid, guess)), wide_aspect)
+    across = wide.width * min(width / native, 1)
+    scene = _redraw(resize(wide.luma, (math.ceil(across), math.ceil(across / wide_aspect))), fractions)
 
     def place(scale: float) -> tuple[float, float, Array]:
         size = (round(width * scale), round(width * scale / aspect))
@@ -128,14 +131,10 @@ def align(
     return mapping.towards(centre, mapping.zoom_lens.zoom_for(half * scale))
 
 
-def _redraw(wide: Frame, points: Array, shrink: float) -> Floats:
-    """The wide picture's detail at the given points, and 0 beyond its edges."""
-    size = (round(wide.width * shrink), round(wide.height * shrink))
-    fractions = to_fractions(points, wide.width / wide.height)
-    pixels = (fractions * size - 0.5).astype(np.float32)
-    redrawn = cv2.remap(
-        resize(wide.luma, size), pixels[..., 0], pixels[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
+def _redraw(wide: Picture, fractions: Array) -> Floats:
+    """The wide picture's detail at the given places, and 0 beyond its edges."""
+    x, y = np.moveaxis((fractions * wide.shape[::-1] - 0.5).astype(np.float32), -1, 0)
+    redrawn = cv2.remap(wide, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     inside = ((fractions > 0) & (fractions < 1)).all(axis=-1)
     return np.asarray(_detail(np.asarray(redrawn, np.uint8)) * inside + 1e-3, np.float32)
 

@@ -12,7 +12,8 @@ _LEAST_DIP = 1.0  # degrees; nearer the horizon a small error of tilt puts the f
 
 def locate(box: Box, aspect: float, mount: MountSettings, lens: Lens | None = None) -> dict[str, float | str]:
     """The direction of the flame's foot and, as far as the mount is known, its place on level ground."""
-    ray = (lens or Lens.nominal(mount)).rays(to_points((box.centre[0], box.y1), aspect))
+    lens = lens or Lens.nominal(mount)
+    ray = lens.rays(to_points((box.centre[0], box.y1), lens.aspect or aspect))
     bearing, elevation = angles(turn(ray, mount.heading or 0.0, mount.tilt or 0.0, mount.roll))
     place: dict[str, float | str] = {
         "bearing": round(bearing % 360, 1) % 360,

@@ -1,8 +1,11 @@
 """benchmarks/calibration.py does the same over 50 mounts."""
 
+import itertools
 import json
 import shutil
+import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +14,7 @@ from edge.errors import FlamewatchError
 from edge.ptz import operations
 from edge.ptz.calibration.by_hand import ClickedPairs
 from edge.ptz.calibration.store import load_calibration
-from edge.ptz.geometry import Pose
+from edge.ptz.geometry import Pose, ZoomLens
 from edge.region import Box
 from hw_sim.bench import Bench
 from hw_sim.optics import attitude
@@ -53,7 +56,9 @@ def aim_errors(bench):
     return errors
 
 
-@pytest.mark.parametrize("built", [AWKWARD, Installation.random(7)], ids=["upside down", "random"])
+@pytest.mark.parametrize(
+    "built", [AWKWARD, Installation.random(1026)], ids=["upside down", "first overlap in a corner"]
+)
 def test_a_unit_that_is_told_nothing_learns_to_aim(tmp_path, built):
     bench = bench_for(built, tmp_path, mount={})
     assert operations.calibrate(bench.rig, quiet) < 0.2
@@ -65,6 +70,62 @@ def test_a_unit_that_is_told_nothing_learns_to_aim(tmp_path, built):
     assert mapping.zoom_lens.field(10) == pytest.approx(
         bench.unit.zoom.view(bench.clock.t + 1).field, rel=0.04
     )
+
+
+@pytest.mark.parametrize(
+    ("wide", "zoom", "flagged"),
+    [((528, 432), None, False), ((528, 432), (352, 288), False), (None, (240, 270), True)],
+)
+def test_pixels_that_are_not_square_calibrate_and_aim_as_well(tmp_path, wide, zoom, flagged):
+    unit = small_unit(Installation.random(7))
+    unit.wide.stored_size, unit.zoom.stored_size, unit.zoom.flags_pixel_aspect = wide, zoom, flagged
+    bench = Bench(unit, tmp_path, mount={})
+    bench.rig.connect()
+    assert operations.calibrate(bench.rig, quiet) < 0.2
+    bench.rig.load_calibration()
+    assert bench.rig.aimer.aspects == pytest.approx((16 / 9, 16 / 9), rel=0.01)
+    assert max(aim_errors(bench)) < 0.3
+    assert operations.aim(bench.rig, quiet, [0.2, 0.8, 0.22, 0.83])["matched"]
+
+
+def test_flagged_pixels_aim_true_without_calibration(tmp_path):
+    unit = small_unit()
+    unit.wide.stored_size, unit.wide.flags_pixel_aspect = (704, 576), True
+    bench = Bench(unit, tmp_path)
+    bench.rig.connect()
+    assert max(aim_errors(bench)) < 0.1
+
+
+@pytest.mark.filterwarnings("ignore:Optimal rotation")
+def test_pairs_that_fit_only_an_absurd_lens_are_refused(tmp_path):
+    spots = itertools.product(range(6), [(0.2, 0.3), (0.8, 0.4), (0.5, 0.9)])
+    pairs = [{"wide": [0.5, 0.5], "zoom": spot, "pose": [5 * view, view, 1]} for view, spot in spots]
+    clicked = {"version": 1, "aspects": [16 / 9, 16 / 9], "pairs": pairs}
+    with pytest.raises(FlamewatchError, match="refused"):
+        operations.fit_clicked(bench_for(Installation(), tmp_path).rig, quiet, clicked)
+    assert not list(tmp_path.iterdir())
+
+
+def test_matching_by_any_geometry_takes_little_memory(tmp_path):
+    aimer = bench_for(Installation(), tmp_path).rig.aimer
+    aimer.mapping = replace(aimer.mapping, zoom_lens=ZoomLens((1, 10), (0.01, 0.001)))
+    frame = aimer.picture()
+    tracemalloc.start()
+    aimer.confirm(frame, Pose(0, -15, 10))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 150e6
+
+
+def test_a_file_of_version_1_opens_whole_and_aims_as_it_did(tmp_path):
+    released = Path(__file__).with_name("calibration-1.json")
+    shutil.copy(released, tmp_path / "calibration.json")
+    bench = bench_for(AWKWARD, tmp_path, mount={})
+    bench.rig.load_calibration()
+    assert json.loads(bench.rig.calibration.model_dump_json(exclude_none=True)) == json.loads(
+        released.read_text()
+    )
+    assert max(aim_errors(bench)) < 0.3
 
 
 def test_a_loose_head_is_refused(tmp_path):
@@ -118,8 +179,9 @@ def test_a_blank_scene_is_calibrated_from_clicked_pairs(tmp_path):
     "damage",
     [
         lambda text: text[:100],
-        lambda text: text.replace('"version": 1', '"version": 2'),
+        lambda text: text.replace('"version": 2', '"version": 3'),
         lambda text: text.replace("10.0", "-1"),
+        lambda text: text.replace('"focal": 1.0', '"focal": 570.0'),
     ],
 )
 def test_a_damaged_file_is_a_trouble_and_the_head_aims_nominally(tmp_path, damage):

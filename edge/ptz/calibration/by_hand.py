@@ -58,7 +58,7 @@ def clicking_page(rig: PtzRig, say: Callable[[str], None]) -> str:
     wide, views = wide_picture(rig), []
     for number, place in enumerate(PLACES, 1):
         say(f"Taking picture {number} of {len(PLACES)}.")
-        ray = rig.aimer.mapping.wide_rays(to_points(place, rig.aimer.wide.aspect))
+        ray = rig.aimer.mapping.wide_rays(to_points(place, rig.aimer.aspects[0]))
         frame, pose = zoom_picture(rig, rig.aimer.mapping.towards(ray, 1.0))
         views.append({"pose": pose, "picture": _inline(frame)})
     session = {"wide": _inline(wide), "views": views, "aspects": rig.aimer.aspects}
@@ -71,12 +71,15 @@ def fit_clicked(clicked: ClickedPairs, nominal: Mapping) -> Calibration:
         raise FlamewatchError(
             f"calibration needs at least {_LEAST_PAIRS} pairs, from at least {_LEAST_VIEWS} zoom pictures"
         )
-    wide, zoom = clicked.aspects
     overlaps = [
-        Overlap(Pairs(to_points([pair.wide], wide), to_points([pair.zoom], zoom)), Pose(*pair.pose))
+        Overlap(Pairs(np.array([pair.wide]), np.array([pair.zoom])), Pose(*pair.pose))
         for pair in clicked.pairs
     ]
-    fit = first_fit(nominal, overlaps)
+    fit = first_fit(nominal.with_aspects(*clicked.aspects), overlaps)
+    if not fit.mapping.plausible:
+        raise FlamewatchError(
+            "refused: no camera sees as these pairs say. Click the same spot in both pictures"
+        )
     worst = int(fit.errors.argmax())
     if fit.error > WORST_ERROR or fit.errors[worst] > 2 * WORST_ERROR:
         raise FlamewatchError(

@@ -10,11 +10,12 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from edge.ptz.geometry import Array, Lens, Mapping, Pose, ZoomLens
+from edge.ptz.geometry import Array, Lens, Mapping, Pose, ZoomLens, to_fractions, to_points
 from edge.ptz.matching import Pairs
 
 _SENSES = ((1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0))
-_NOISE = 0.1  # degrees: the error of a good pair
+_GOOD_FIT = 0.1  # degrees
+_NOISE, _ZOOM_NOISE = 0.002, 0.003  # half widths: the error of a good pair, in each picture
 _MOST_PAIRS = 40  # from one view
 
 
@@ -46,15 +47,16 @@ class Fit(NamedTuple):
 
 
 def first_fit(nominal: Mapping, overlaps: Sequence[Overlap]) -> Fit:
-    """Fit with no idea of which way the head faces, is hung or turns."""
+    """Fit with no idea of which way the head faces, is hung or turns, from a guess at both aspects."""
     wide, zoom, poses, _ = _stacked(overlaps)
+    wide, zoom = map(to_points, (wide, zoom), nominal.aspects())
     fits = []
     for tilt_origin, gains in itertools.product((0.0, -45.0, 45.0), _SENSES):
         guess = replace(nominal, pan_origin=overlaps[0].pose.pan, tilt_origin=tilt_origin, gains=gains)
         rotation, _ = Rotation.align_vectors(guess.zoom_rays(zoom, poses), guess.lens.rays(wide))
         pan, tilt, roll = rotation.as_euler("YXZ", degrees=True)
         fits.append(refine(replace(guess, attitude=(pan, tilt, roll)), overlaps, (), rounds=8))
-        if fits[-1].error < _NOISE:
+        if fits[-1].error < _GOOD_FIT:
             break
     return refine(min(fits, key=lambda fit: fit.error).mapping, overlaps)
 
@@ -67,23 +69,29 @@ def refine(
     wide, zoom, poses, approaches = _stacked(overlaps)
     zoomed = [(_thinned(step.pairs), step.zooms) for step in steps]
     initial, leeway = _numbers(start, zoomed=bool(steps))
+    wide_shape, zoom_shape = start.aspects()
 
-    def gaps(mapping: Mapping) -> Array:
+    def zoom_rays(mapping: Mapping) -> Array:
         behind_slack = poses - np.pad(approaches * mapping.backlash / 2, ((0, 0), (0, 1)))
-        return np.degrees(mapping.wide_rays(wide) - mapping.zoom_rays(zoom, behind_slack))
+        return mapping.zoom_rays(to_points(zoom, mapping.aspects()[1]), behind_slack)
 
     def residuals(numbers: Array) -> Array:
+        """Measured in the pictures. In degrees, shrinking every lens and gear to nothing would fit best."""
         mapping = _mapping(start, numbers)
-        lens = mapping.zoom_lens
-        parts = [gaps(mapping).ravel() / _NOISE, (numbers - initial) / leeway]
-        for (first, second), (before, after) in zoomed:
-            gap = lens.rays(first, before) - lens.rays(second, after)
-            parts.append(gap[:, :2].ravel() / lens.half_width(after) / 0.003)
+        lens, (wide_aspect, zoom_aspect) = mapping.zoom_lens, mapping.aspects()
+        miss = to_fractions(mapping.wide_points(zoom_rays(mapping)), wide_aspect) - wide
+        parts = [(miss * (2, 2 / wide_shape)).ravel() / _NOISE, (numbers - initial) / leeway]
+        for pairs, (before, after) in zoomed:
+            first, second = (to_points(places, zoom_aspect) for places in pairs)
+            gap = (lens.rays(first, before) - lens.rays(second, after))[:, :2] / lens.half_width(after)
+            parts.append((gap * (1, zoom_aspect / zoom_shape)).ravel() / _ZOOM_NOISE)
         return np.concatenate(parts)
 
     best = least_squares(residuals, initial, x_scale=leeway, loss="soft_l1", ftol=1e-5, max_nfev=rounds)
     mapping = _mapping(start, best.x)
-    errors = np.linalg.norm(gaps(mapping), axis=1)
+    gaps = mapping.wide_rays(to_points(wide, mapping.aspects()[0])) - zoom_rays(mapping)
+    # A geometry that no camera has explains nothing, however small its angles.
+    errors = np.degrees(np.linalg.norm(gaps, axis=1)) if mapping.plausible else np.full(len(gaps), 180.0)
     return Fit(replace(mapping, backlash=(max(mapping.backlash[0], 0), max(mapping.backlash[1], 0))), errors)
 
 
@@ -93,7 +101,7 @@ def _thinned(pairs: Pairs) -> Pairs:
 
 
 def _stacked(overlaps: Sequence[Overlap]) -> tuple[Array, Array, Array, Array]:
-    """For each pair: its wide point, its zoom point, the pose and the approach."""
+    """For each pair: its place in the wide picture and in the zoom one, the pose and the approach."""
     rows = np.array(
         [
             (*a, *b, *view.pose, *view.approach)
@@ -126,6 +134,7 @@ def _numbers(mapping: Mapping, zoomed: bool) -> tuple[Array, Array]:
         ([zoom.barrel], 0.1),
         (zoom.centre, 0.02 if zoomed else 1e-4),  # only zooming shows it
         ([zoom.roll], 2.0),
+        (np.log(mapping.aspects()), 0.2),
         (np.diff(np.log(zoom.half_widths), prepend=0), 0.4),
     ]
     pairs = np.array([(value, leeway) for values, leeway in groups for value in values])
@@ -134,10 +143,10 @@ def _numbers(mapping: Mapping, zoomed: bool) -> tuple[Array, Array]:
 
 def _mapping(start: Mapping, numbers: Array) -> Mapping:
     n: list[float] = numbers.tolist()
-    half_widths = tuple(np.exp(np.cumsum(n[17:])).tolist())
+    half_widths = tuple(np.exp(np.cumsum(n[19:])).tolist())
     return Mapping(
-        Lens(math.exp(n[0]), (n[1], n[2]), (n[3], n[4])),
-        ZoomLens(start.zoom_lens.zooms, half_widths, n[13], (n[14], n[15]), n[16]),
+        Lens(math.exp(n[0]), (n[1], n[2]), (n[3], n[4]), math.exp(n[17])),
+        ZoomLens(start.zoom_lens.zooms, half_widths, n[13], (n[14], n[15]), n[16], math.exp(n[18])),
         (n[5], n[6], n[7]),
         start.pan_origin,
         tilt_origin=n[8],

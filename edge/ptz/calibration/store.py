@@ -15,7 +15,7 @@ FILE_NAME = "calibration.json"
 
 
 class Calibration(Section):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2  # version 1 has no aspects
     made: datetime
     error: float  # degrees
     mapping: Mapping
@@ -24,7 +24,7 @@ class Calibration(Section):
     def _usable(self) -> Self:
         lens = self.mapping.zoom_lens
         sizes = (self.mapping.lens.focal, *map(abs, self.mapping.gains), *lens.zooms, *lens.half_widths)
-        if min(sizes) <= 0 or not 2 <= len(lens.zooms) == len(lens.half_widths):
+        if min(sizes) <= 0 or not 2 <= len(lens.zooms) == len(lens.half_widths) or not self.mapping.plausible:
             raise ValueError("no camera has this geometry")
         return self
 
