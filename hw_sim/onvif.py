@@ -14,13 +14,14 @@ from hw_sim.head import LONGEST_ZOOM, SimHead, magnification, travel_for
 _SPACES = "http://www.onvif.org/ver10/tptz"
 _PAN, _TILT, _ZOOM = (-180.0, 180.0), (-90.0, 30.0), (1.0, LONGEST_ZOOM)
 _REALM, _NONCE = "camera", "4e4f4e4345"
-_PATHS = {"tds": "/onvif/device_service", "trt": "/onvif/Media", "tptz": "/onvif/PTZ"}
+_PATHS = {"tds": "/onvif/device_service", "trt": "/onvif/Media", "tr2": "/onvif/Media2", "tptz": "/onvif/PTZ"}
 _NAMESPACES = {
     "s": "http://www.w3.org/2003/05/soap-envelope",
     "tt": "http://www.onvif.org/ver10/schema",
     "ter": "http://www.onvif.org/ver10/error",
     "tds": "http://www.onvif.org/ver10/device/wsdl",
     "trt": "http://www.onvif.org/ver10/media/wsdl",
+    "tr2": "http://www.onvif.org/ver20/media/wsdl",
     "tptz": "http://www.onvif.org/ver20/ptz/wsdl",
 }
 
@@ -35,6 +36,12 @@ class Quirks:
     http_digest: bool = False  # instead of the token
     clock_error: timedelta = timedelta()
     generic_range: tuple[float, float] = (-1.0, 1.0)
+    media2_only: bool = False  # Profile T without Profile S
+    hangs_up: bool = False  # after each reply, without saying so
+    zoom_first: bool = False  # in a position, against the schema, as Dahua does
+    zoom_limits: tuple[float, float] = (0.0, 1.0)
+    tilt_limits: tuple[float, float] | None = None  # within generic_range
+    hides_limits: bool = False
 
 
 class _Fault(Exception):
@@ -57,7 +64,7 @@ class OnvifCamera:
         call = envelope.findall("{*}Body/*")[0]
         namespace, operation = call.tag[1:].split("}")
         prefix = next(prefix for prefix, uri in _NAMESPACES.items() if uri == namespace)
-        if path != _PATHS[prefix]:
+        if path != _PATHS[prefix] or prefix not in self._services():
             return 404, {"Content-Type": "text/html"}, b"<html><body>Not Found</body></html>"
         needs_login = operation != "GetSystemDateAndTime"
         if needs_login and self.quirks.http_digest and not self._digest_fits(path, authorization):
@@ -67,7 +74,9 @@ class OnvifCamera:
         try:
             if needs_login and not self.quirks.http_digest and not self._token_fits(envelope):
                 raise _Fault("NotAuthorized")
-            content = self._command(operation, call, t) if prefix == "tptz" else self._description(operation)
+            content = (
+                self._command(operation, call, t) if prefix == "tptz" else self._description(operation, call)
+            )
             status, body = 200, f"<{prefix}:{operation}Response>{content}</{prefix}:{operation}Response>"
         except _Fault as fault:
             code = f"<s:Value>s:Sender</s:Value><s:Subcode><s:Value>ter:{fault}</s:Value></s:Subcode>"
@@ -78,6 +87,9 @@ class OnvifCamera:
             f'<?xml version="1.0" encoding="UTF-8"?><s:Envelope {names}><s:Body>{body}</s:Body></s:Envelope>'
         )
         return status, {"Content-Type": "application/soap+xml; charset=utf-8"}, text.encode()
+
+    def _services(self) -> tuple[str, ...]:
+        return "tds", "tr2" if self.quirks.media2_only else "trt", "tptz"
 
     def _now(self) -> datetime:
         return datetime.now(UTC) + self.quirks.clock_error
@@ -103,23 +115,41 @@ class OnvifCamera:
         )
         return given.get("response") == expected
 
-    def _description(self, operation: str) -> str:
-        host, now = self.advertised_host, self._now()
+    def _description(self, operation: str, call: ElementTree.Element) -> str:
+        host, now, media2 = self.advertised_host, self._now(), self.quirks.media2_only
         match operation:
             case "GetSystemDateAndTime":
                 time = _tt(Hour=now.hour, Minute=now.minute, Second=now.second)
                 utc = _tt(Time=time, Date=_tt(Year=now.year, Month=now.month, Day=now.day))
                 clock = _tt(DateTimeType="Manual", DaylightSavings="false", UTCDateTime=utc)
                 return f"<tds:SystemDateAndTime>{clock}</tds:SystemDateAndTime>"
-            case "GetCapabilities":
+            case "GetServices":
+                return "".join(
+                    f"<tds:Service><tds:Namespace>{_NAMESPACES[prefix]}</tds:Namespace>"
+                    f"<tds:XAddr>http://{host}{_PATHS[prefix]}</tds:XAddr>"
+                    f"<tds:Version>{_tt(Major=2, Minor=60)}</tds:Version></tds:Service>"
+                    for prefix in self._services()
+                )
+            case "GetCapabilities" if not media2:
                 media = _tt(
                     XAddr=f"http://{host}{_PATHS['trt']}", StreamingCapabilities=_tt(RTP_RTSP_TCP="true")
                 )
                 services = _tt(Media=media, PTZ=_tt(XAddr=f"http://{host}{_PATHS['tptz']}"))
                 return f"<tds:Capabilities>{services}</tds:Capabilities>"
+            case "GetProfiles" if media2:
+                asked = {kind.text for kind in call.iterfind("{*}Type")} & {"All", "PTZ"}
+                ptz = f'<tr2:PTZ token="c">{self._configuration()}</tr2:PTZ>' if asked else ""
+                return (
+                    '<tr2:Profiles token="fixed"><tr2:Name>sub</tr2:Name></tr2:Profiles>'
+                    '<tr2:Profiles token="main"><tr2:Name>main</tr2:Name>'
+                    f"<tr2:Configurations>{ptz}</tr2:Configurations></tr2:Profiles>"
+                )
+            case "GetStreamUri" if media2:
+                if call.findtext("{*}Protocol") not in ("RTSP", "RtspUnicast"):
+                    raise _Fault("InvalidStreamSetup")
+                return f"<tr2:Uri>rtsp://{host}/live?channel=1</tr2:Uri>"
             case "GetProfiles":
-                node = _tt(Name="ptz", UseCount=1, NodeToken="n")
-                ptz = f'<tt:PTZConfiguration token="c">{node}</tt:PTZConfiguration>'
+                ptz = f'<tt:PTZConfiguration token="c">{self._configuration()}</tt:PTZConfiguration>'
                 return (
                     f'<trt:Profiles token="fixed">{_tt(Name="sub")}</trt:Profiles>'
                     f'<trt:Profiles token="main">{_tt(Name="main")}{ptz}</trt:Profiles>'
@@ -156,17 +186,18 @@ class OnvifCamera:
                 x, y, z = (
                     np.interp(v, ours, theirs) for v, (theirs, ours) in zip(values, ranges, strict=True)
                 )
-                place = _tt(Position=f'<tt:PanTilt x="{x:.6f}" y="{y:.6f}"/><tt:Zoom x="{z:.6f}"/>')
+                parts = f'<tt:PanTilt x="{x:.6f}" y="{y:.6f}"/>', f'<tt:Zoom x="{z:.6f}"/>'
+                place = _tt(Position="".join(reversed(parts) if quirks.zoom_first else parts))
                 moving = _tt(MoveStatus=_tt(PanTilt=quirks.move_status)) if quirks.move_status else ""
                 status = place * quirks.reports_position + moving + _tt(UtcTime=self._now().isoformat())
                 return f"<tptz:PTZStatus>{status}</tptz:PTZStatus>"
             case "AbsoluteMove":
-                if any(not low <= v <= high for v, ((low, high), _) in zip(given, ranges, strict=True)):
+                if any(not low <= v <= high for v, (low, high) in zip(given, self._limits(), strict=False)):
                     raise _Fault("InvalidPosition")
-                pan, tilt, zoom = (float(np.interp(v, *both)) for v, both in zip(given, ranges, strict=True))
+                goals = [float(np.interp(v, *both)) for v, both in zip(given, ranges, strict=False)]
                 if not quirks.ignores_absolute_move:
-                    for axis, goal in zip(head.axes, (pan, tilt, travel_for(zoom)), strict=True):
-                        axis.go(goal, t)
+                    for axis, goal in zip(head.axes, goals, strict=False):  # the zoom may be left out
+                        axis.go(travel_for(goal) if axis is head.zoom else goal, t)
             case "ContinuousMove" | "Stop":
                 if (
                     quirks.lacks_stop
@@ -184,6 +215,18 @@ class OnvifCamera:
             case _:
                 raise _Fault("ActionNotSupported")
         return ""
+
+    def _configuration(self) -> str:
+        quirks = self.quirks
+        pan, tilt, zoom = (_tt(Min=low, Max=high) for low, high in self._limits())
+        turning = _tt(URI=f"{_SPACES}/PanTiltSpaces/PositionGenericSpace", XRange=pan, YRange=tilt)
+        zooming = _tt(URI=f"{_SPACES}/ZoomSpaces/PositionGenericSpace", XRange=zoom)
+        limits = _tt(PanTiltLimits=_tt(Range=turning), ZoomLimits=_tt(Range=zooming))
+        return _tt(Name="ptz", UseCount=1, NodeToken="n") + ("" if quirks.hides_limits else limits)
+
+    def _limits(self) -> tuple[tuple[float, float], ...]:
+        quirks = self.quirks
+        return quirks.generic_range, quirks.tilt_limits or quirks.generic_range, quirks.zoom_limits
 
     def _node(self) -> str:
         both = _tt(Min=self.quirks.generic_range[0], Max=self.quirks.generic_range[1])

@@ -141,11 +141,15 @@ def _serve_udp(udp: socket.socket, camera: ViscaOverIp, faults: LinkFaults, stop
 
 def _http_server(camera: OnvifCamera, faults: LinkFaults, stop: threading.Event) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
         def do_POST(self) -> None:
             request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if faults.unplugged or faults.silent:
                 while faults.silent and not stop.wait(_PAUSE):
                     pass
+                self.close_connection = True
                 return
             if faults.garbage:
                 status, headers, body = (
@@ -162,6 +166,9 @@ def _http_server(camera: OnvifCamera, faults: LinkFaults, stop: threading.Event)
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
+            if camera.quirks.hangs_up:
+                time.sleep(_PAUSE)  # so the next call is already on its way
+                self.close_connection = True
 
         def log_message(self, format: str, *args: object) -> None:
             pass

@@ -41,7 +41,8 @@ class Aimer:
         return self.mapping.aspects(self.wide.aspect, (self.zoom or self.wide).aspect)
 
     def framing(self, box: Box, fill: float = FILL) -> Pose:
-        return self.mapping.framing(box, *self.aspects, fill)
+        pose = self.mapping.framing(box, *self.aspects, fill)
+        return pose._replace(zoom=self.mover.reachable(pose).zoom)
 
     def picture(self) -> Frame | None:
         return self.zoom.current() if self.zoom else None

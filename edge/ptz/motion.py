@@ -5,7 +5,7 @@ import math
 from edge.ptz.clock import Clock
 from edge.ptz.errors import MoveError, NoAnswer, StoppedShort, TakenOver
 from edge.ptz.geometry import Pose, wrap
-from edge.ptz.heads.head import Head
+from edge.ptz.heads.head import Head, Span
 from edge.ptz.profile import Profile
 
 # Degrees of pan, degrees of tilt, and the logarithm of a zoom ratio.
@@ -61,12 +61,11 @@ class Mover:
         self.head.stop()
 
     def reachable(self, pose: Pose) -> Pose:
-        profile, pan = self.profile, pose.pan
-        if profile.pan_limits:
-            low, high = profile.pan_limits
-            pan = min(max(wrap(pan - (low + high) / 2) + (low + high) / 2, low), high)
-        tilt = min(max(pose.tilt, profile.tilt_limits[0]), profile.tilt_limits[1])
-        return Pose(pan, tilt, min(max(pose.zoom, 1.0), profile.longest_zoom))
+        reach, pan = self.head.reach, pose.pan
+        if reach.pan:
+            middle = sum(reach.pan) / 2
+            pan = _clamped(wrap(pan - middle) + middle, reach.pan)
+        return Pose(pan, _clamped(pose.tilt, reach.tilt), _clamped(pose.zoom, reach.zoom))
 
     def go(self, want: Pose, backlash: tuple[float, float] = (0.0, 0.0)) -> bool:
         """Return once the head has arrived; True if it said so itself, False if it has only had the time."""
@@ -77,11 +76,11 @@ class Mover:
             math.copysign(slack / 2, gap + sense * slack / 2)
             for gap, sense, slack in zip((pan, tilt), self.approach, backlash, strict=True)
         ]
-        goal = self.reachable(Pose(want.pan + lead[0], want.tilt + lead[1], want.zoom))
-        seconds, self.pose = self._travel_time(start, goal), None
+        want, self.pose = Pose(want.pan + lead[0], want.tilt + lead[1], want.zoom), None
         for _ in range(2):  # a frame may have been lost
-            self.head.move_to(goal)
-            reading = self._await(goal, seconds)
+            self.head.move_to(self.reachable(want))
+            goal = self.reachable(want)  # a refusal may have taught the driver new limits
+            reading = self._await(goal, self._travel_time(start, goal))
             if reading is None or _within(reading, goal, _NEAR):
                 break
         self.pose = reading or goal
@@ -123,10 +122,14 @@ class Mover:
         profile = self.profile
         full_zoom = math.log(profile.longest_zoom)
         pan, tilt, zoom = goal.minus(start) if start else (180, 90, full_zoom)
-        if start and profile.pan_limits:
+        if start and self.head.reach.pan:
             pan = goal.pan - self.reachable(start).pan
         times = pan / profile.pan_speed, tilt / profile.tilt_speed, zoom / full_zoom * profile.zoom_seconds
         return max(map(abs, times)) + 0.4
+
+
+def _clamped(value: float, span: Span) -> float:
+    return min(max(value, span[0]), span[1])
 
 
 def _sense(gap: float) -> float:

@@ -10,12 +10,14 @@ from edge.ptz.controller import Activity
 from edge.ptz.errors import MoveError, NoAnswer, StoppedShort
 from edge.ptz.feed import same_view
 from edge.ptz.geometry import FILL, Pose, wrap
+from edge.ptz.heads.head import Reach
 from edge.ptz.rig import PtzRig
 from edge.region import Box
 from edge.store.control_socket import Say
 from edge.store.pictures import jpeg
 
 _POINT_ZOOM = 4.0
+_LEAST_ZOOM = 1.5
 
 
 def position(rig: PtzRig, say: Say) -> str:
@@ -37,7 +39,7 @@ def move(rig: PtzRig, say: Say, pan: float | None, tilt: float | None, zoom: flo
         wrap(here.pan if pan is None else pan), here.tilt if tilt is None else tilt, zoom or here.zoom
     )
     if (reachable := rig.mover.reachable(want)).angle_to(want) > 0.01 or reachable.zoom != want.zoom:
-        say(f"The profile's limits allow only {reachable}.")
+        say(f"The head's limits allow only {reachable}.")
     rig.aimer.facing = None
     confirmed = rig.mover.go(want)
     if rig.mover.silence:
@@ -86,7 +88,7 @@ def streams(rig: PtzRig, say: Say, rtsp_port: int | None) -> dict[str, str]:
 
 
 def exercise(rig: PtzRig, say: Say) -> str:
-    """Move each axis. If that fails, find out what the head can do instead."""
+    """Move each axis, and the zoom to its end. If that fails, find out what the head can do instead."""
     home, rig.mover.pose = rig.aimer.mapping.home, None
     try:
         before = rig.aimer.go(Pose(wrap(home.pan + 10), home.tilt - 5, min(2, rig.profile.longest_zoom)))
@@ -105,7 +107,30 @@ def exercise(rig: PtzRig, say: Say) -> str:
         raise NoAnswer(rig.mover.silence)
     if not (rig.profile.reports_position or seen_to_move):
         raise MoveError("the head does not report its position, and no picture shows that it moves")
-    return "it pans, tilts and zooms"
+    if rig.profile.absolute_moves:
+        rig.mover.go(home._replace(zoom=rig.profile.longest_zoom))
+        rig.mover.go(home)
+    return f"it pans, tilts and zooms{_own_limits(rig)}"
+
+
+def _own_limits(rig: PtzRig) -> str:
+    """What the camera's own settings take away. Raises MoveError if too little is left."""
+    reach, whole, home = rig.head.reach, Reach.of(rig.profile), rig.aimer.mapping.home
+    spans = [
+        f"{axis} {span[0]:z.1f}{unit} to {span[1]:z.1f}{unit}"
+        for axis, unit, span, full in zip(Reach._fields, "°°×", reach, whole, strict=True)
+        if span and span != full
+    ]
+    if not spans:
+        return ""
+    limits = f"the camera's own limits allow only {' and '.join(spans)}"
+    if reach.zoom[1] < min(_LEAST_ZOOM * reach.zoom[0], whole.zoom[1]):
+        raise MoveError(f"{limits}, which shows a fire no larger: lift them in its settings")
+    if rig.calibration and rig.mover.reachable(home).angle_to(home) > 1:
+        raise MoveError(
+            f"{limits}, which leaves out the middle of the wide picture: lift them in its settings"
+        )
+    return f", but {limits}"
 
 
 def _turns_when_driven(rig: PtzRig) -> bool:

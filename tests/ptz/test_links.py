@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+from dataclasses import replace
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -20,6 +21,7 @@ from edge.ptz.feed import LatestFrame
 from edge.ptz.geometry import Pose
 from edge.ptz.rig import PtzRig
 from edge.ptz.settings import MountSettings, PtzSettings
+from edge.region import Box
 from hw_sim.head import SimHead
 from hw_sim.onvif import Quirks
 from hw_sim.pelco import PelcoReceiver
@@ -146,6 +148,10 @@ def onvif(onvif_once):
         Quirks(move_status="MOVING"),
         Quirks(move_status=None, generic_range=(0, 360)),
         Quirks(http_digest=True),
+        Quirks(media2_only=True),
+        Quirks(hangs_up=True),
+        Quirks(hangs_up=True, http_digest=True),
+        Quirks(zoom_first=True),
     ],
 )
 def test_onvif_quirks_need_no_settings(onvif, quirks):
@@ -155,6 +161,67 @@ def test_onvif_quirks_need_no_settings(onvif, quirks):
     want = Pose(rig.head.position().pan + 6, -3, 1)
     assert rig.mover.go(want)
     assert motors.pan.reading(time.monotonic()) == pytest.approx(want.pan, abs=0.1)
+
+
+def test_a_camera_that_hangs_up_after_each_reply_connects_every_time(onvif):
+    rig, camera, _ = onvif
+    camera.quirks.hangs_up = True
+    for _ in range(20):
+        rig.connect()
+        assert rig.mover.read()
+
+
+def test_a_media2_camera_lists_its_streams(onvif):
+    rig, camera, _ = onvif
+    camera.quirks.media2_only = True
+    rig.connect()
+    assert rig.head.streams(554) == dict.fromkeys(("sub", "main"), "rtsp://127.0.0.1:554/live?channel=1")
+
+
+@pytest.mark.parametrize("learnt", ["at connection", "when refused", "by trial"])
+def test_a_move_beyond_the_cameras_zoom_limit_goes_as_far_as_it_allows(onvif, learnt):
+    rig, camera, motors = onvif
+    camera.quirks = Quirks(zoom_limits=(0, 1 / 6), hides_limits=learnt == "by trial")
+    if learnt == "at connection":
+        rig.connect()
+    want = Pose(rig.head.position().pan + 6, -3, 8)
+    assert rig.mover.go(want)
+    assert rig.mover.pose == pytest.approx((want.pan, -3, 2.5), abs=0.12)
+    assert motors.pan.reading(motors.rests_at) == pytest.approx(want.pan, abs=0.1)
+    assert rig.aimer.framing(Box(0.5, 0.5, 0.501, 0.501)).zoom == pytest.approx(2.5, abs=0.12)
+
+
+@pytest.mark.parametrize(
+    ("limits", "reach"),
+    [((0, "INF"), (-30, 30)), (("-INF", "INF"), (-90, 30)), ((0, 0), (-90, 30)), ((0, 360), (-90, 30))],
+)
+def test_tilt_limits_are_kept_to_unless_they_are_placeholders(onvif, limits, reach):
+    rig, camera, _ = onvif
+    camera.quirks.tilt_limits = limits
+    rig.connect()
+    assert rig.head.reach == (None, reach, (1, 10))
+
+
+def test_the_check_names_the_cameras_own_limits(onvif):
+    rig, camera, _ = onvif
+    camera.quirks.zoom_limits = (0, 1 / 6)
+    assert operations.exercise(rig, print).endswith("own limits allow only zoom 1.0× to 2.5×")
+
+
+@pytest.mark.parametrize(
+    ("quirks", "why"),
+    [
+        (Quirks(zoom_limits=(0, 0.02), hides_limits=True), "no larger"),
+        (Quirks(tilt_limits=(0.4, 1)), "middle"),
+    ],
+)
+def test_the_check_fails_limits_that_cannot_work(onvif, monkeypatch, quirks, why):
+    rig, camera, _ = onvif
+    camera.quirks = quirks
+    monkeypatch.setattr(rig, "calibration", True)
+    monkeypatch.setattr(rig.aimer, "mapping", replace(rig.nominal, attitude=(0, -15, 0)))
+    with pytest.raises(MoveError, match=why):
+        operations.exercise(rig, print)
 
 
 def test_an_ignored_absolute_move_is_named(onvif):

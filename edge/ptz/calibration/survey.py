@@ -138,11 +138,11 @@ class Survey:
         return np.asarray(wide.places[near][neighbours.argmax()])
 
     def _zoom_in(self, pose: Pose) -> list[ZoomStep]:
-        longest = self._rig.profile.longest_zoom
-        count = min(math.ceil(math.log(longest, _ZOOM_RATIO)), 9)
+        widest, longest = self._rig.head.reach.zoom
+        count = min(math.ceil(math.log(longest / widest, _ZOOM_RATIO)), 9)
         steps: list[ZoomStep] = []
         last: tuple[Keypoints, float] | None = None
-        for zoom in np.geomspace(1, longest, count + 1).tolist():
+        for zoom in np.geomspace(widest, longest, count + 1).tolist():
             frame, reached = zoom_picture(self._rig, pose._replace(zoom=zoom))
             features = Keypoints.of(frame, self._aspects[1])
             if last:
@@ -165,7 +165,9 @@ class Survey:
         for place in _TRIAL_PLACES:
             want = _towards(mapping, self._busiest(place, 0.12), mapping.zoom_lens.zoom_for(0.1))
             frame, reached = zoom_picture(self._rig, want)
-            if reached.angle_to(want) < 1 and (seen := self._aimer.confirm(frame, want)):
+            if reached.angle_to(want) < 1 and (
+                seen := self._aimer.confirm(frame, want._replace(zoom=reached.zoom))
+            ):
                 misses.append(seen.angle_to(want))
         if len(misses) < 3:
             raise FlamewatchError(f"refused: only {len(misses)} trial aims found their place: {_BY_HAND}")

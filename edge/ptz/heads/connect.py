@@ -16,7 +16,7 @@ def make_head(
 ) -> Head:
     """A head that is not yet open. `link` replaces the port that the settings name."""
     if ptz.protocol == "onvif":
-        from edge.ptz.heads.onvif import OnvifHead  # zeep is slow to import, and large
+        from edge.ptz.heads.onvif import OnvifHead  # httpx is slow to import
 
         return OnvifHead(ptz, profile, trace)
     udp = ptz.port.lower().startswith("udp:")

@@ -1,15 +1,33 @@
 """The one interface over every protocol."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from edge.ptz.geometry import Pose
 from edge.ptz.profile import Profile
 
+Span: TypeAlias = tuple[float, float]
+
+
+class Reach(NamedTuple):
+    """How far each axis goes. A pan of None is endless."""
+
+    pan: Span | None
+    tilt: Span
+    zoom: Span
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Reach":
+        return cls(profile.pan_limits, profile.tilt_limits, (1.0, profile.longest_zoom))
+
 
 class Head(Protocol):
     """Commands return once they are sent, long before the head arrives. See edge.ptz.errors for failures."""
+
+    @property
+    def reach(self) -> Reach:
+        """The profile's, narrowed by any limits that the head has told of."""
 
     def open(self) -> None: ...
 

@@ -2,7 +2,7 @@
 
 from edge.ptz.errors import MoveError
 from edge.ptz.geometry import Pose, wrap
-from edge.ptz.heads.head import zoom_from_wire, zoom_to_wire
+from edge.ptz.heads.head import Reach, zoom_from_wire, zoom_to_wire
 from edge.ptz.links import Line
 from edge.ptz.profile import Profile
 from edge.ptz.protocols.pelco import Opcode, Pelco, hundredths
@@ -13,6 +13,7 @@ _SPECIAL_PRESETS = frozenset([33, 34, *range(65, 100)])  # flip, zero, menus and
 class PelcoHead:
     def __init__(self, line: Line, frames: Pelco, profile: Profile) -> None:
         self.open, self.close = line.open, line.close
+        self.reach = Reach.of(profile)
         self._line, self._frames, self._profile = line, frames, profile
         by_position = profile.pelco_zoom == "position"
         self._set_zoom = Opcode.SET_ZOOM if by_position else Opcode.SET_MAGNIFICATION

@@ -4,7 +4,7 @@ import contextlib
 
 from edge.ptz.errors import MoveError, NoAnswer
 from edge.ptz.geometry import Pose, wrap
-from edge.ptz.heads.head import zoom_from_wire, zoom_to_wire
+from edge.ptz.heads.head import Reach, zoom_from_wire, zoom_to_wire
 from edge.ptz.links import Line
 from edge.ptz.profile import Profile
 from edge.ptz.protocols import visca
@@ -14,6 +14,7 @@ from edge.ptz.protocols.visca import Refusal, Visca, from_nibbles
 class ViscaHead:
     def __init__(self, line: Line, messages: Visca, profile: Profile, serial: bool) -> None:
         self.close = line.close
+        self.reach = Reach.of(profile)
         self._line, self._messages, self._profile, self._serial = line, messages, profile, serial
 
     def open(self) -> None:
