@@ -127,7 +127,10 @@ class FluidFlame:
         self._lock = threading.Lock()
 
     def render(self, t: float, size: tuple[int, int]) -> Floats:
-        """The B, G and R light, 0 to 255, to add to a background. An earlier `t` gives the latest state."""
+        """The B, G and R light, 0 to 255, to add to a background.
+
+        A slightly earlier `t`, as from a second camera, gives the latest state. A much earlier one lights it anew.
+        """
         return resize(self._light_at(t), size).astype(np.float32)
 
     def paint(self, picture: Picture, t: float, box: Box) -> None:
@@ -147,7 +150,8 @@ class FluidFlame:
         with self._lock:
             # After a pause no one can tell how much of it was simulated.
             settling = round(SETTLING_S * self._rate)
-            steps = settling if self._step is None else min(due - self._step, settling)
+            steps = settling if self._step is None else due - self._step
+            steps = settling if abs(steps) > settling else steps
             if steps > 0:
                 for _ in range(steps):
                     for sheet in self._sheets:

@@ -4,6 +4,8 @@ import pytest
 
 from edge import Box
 from hw_sim.flame import COLUMNS, ROWS, FluidFlame, velocity
+from hw_sim.props import Flame, Prop
+from hw_sim.unit import SimUnit
 
 SIZE = (80, 120)
 
@@ -47,6 +49,15 @@ def test_it_still_burns_after_a_long_pause_and_leaves_its_border_dark():
     light = flame.render(1e7, SIZE)
     assert light.max() == 255
     assert max(light[[0, -1]].max(), light[:, [0, -1]].max()) < 25
+
+
+def test_a_fire_lit_for_the_second_time_moves_at_once():
+    unit, flame = SimUnit(wide_size=(320, 180)), Flame()
+    first = unit.world.add(Prop(flame, 0, -14, 20))
+    unit.wide.render(60)
+    unit.world.remove(first)
+    unit.world.add(Prop(flame, 0, -14, 20, start=70))
+    assert cv2.absdiff(unit.wide.render(70), unit.wide.render(70.2)).max() > 50
 
 
 def test_a_box_past_the_edge_shows_the_part_that_is_inside():
