@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.ptz.calibration.store import Calibration
+from edge.ptz.calibration_file import Calibration
 from edge.ptz.geometry import Mapping
 from edge.ptz.settings import MountSettings, PtzSettings
 from hw_sim.head import SimHead, magnification

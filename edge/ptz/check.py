@@ -5,7 +5,7 @@ from typing import NamedTuple
 from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.ptz.access import request
-from edge.ptz.calibration.store import load_calibration
+from edge.ptz.calibration_file import load_calibration
 
 
 class HeadFinding(NamedTuple):

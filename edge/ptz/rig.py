@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edge.errors import FlamewatchError
 from edge.ptz.aiming import Aimer
-from edge.ptz.calibration.store import Calibration, load_calibration
+from edge.ptz.calibration_file import Calibration, load_calibration
 from edge.ptz.clock import Clock, InterruptibleClock
 from edge.ptz.feed import Feed, FrameSource
 from edge.ptz.geometry import Mapping

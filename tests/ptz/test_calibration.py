@@ -13,7 +13,7 @@ import pytest
 from edge.errors import FlamewatchError
 from edge.ptz import operations
 from edge.ptz.calibration.by_hand import ClickedPairs
-from edge.ptz.calibration.store import load_calibration
+from edge.ptz.calibration_file import load_calibration
 from edge.ptz.geometry import Pose, ZoomLens
 from edge.region import Box
 from hw_sim.bench import Bench

@@ -13,8 +13,8 @@ from pydantic import Field, ValidationError
 from edge.errors import FlamewatchError
 from edge.frame import Frame
 from edge.ptz.calibration.fit import Overlap, first_fit
-from edge.ptz.calibration.store import Calibration
 from edge.ptz.calibration.survey import PLACES, WORST_ERROR, wide_picture, zoom_picture
+from edge.ptz.calibration_file import Calibration
 from edge.ptz.geometry import Mapping, Pose, to_points
 from edge.ptz.matching import Pairs
 from edge.ptz.rig import PtzRig

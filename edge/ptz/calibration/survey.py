@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from edge.errors import FlamewatchError
 from edge.frame import Frame
 from edge.ptz.calibration.fit import Overlap, ZoomStep, first_fit, refine
-from edge.ptz.calibration.store import Calibration
+from edge.ptz.calibration_file import Calibration
 from edge.ptz.errors import StoppedShort
 from edge.ptz.geometry import USUAL_ASPECT, Array, Mapping, Pose, to_points, wrap
 from edge.ptz.matching import Keypoints, Pairs, pair_up
