@@ -129,7 +129,8 @@ class FluidFlame:
     def render(self, t: float, size: tuple[int, int]) -> Floats:
         """The B, G and R light, 0 to 255, to add to a background.
 
-        A slightly earlier `t`, as from a second camera, gives the latest state. A much earlier one lights it anew.
+        A slightly earlier `t`, as from another camera, gives the latest state.
+        A much earlier one lights it anew.
         """
         return resize(self._light_at(t), size).astype(np.float32)
 

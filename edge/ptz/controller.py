@@ -28,10 +28,13 @@ from edge.store.pictures import jpeg
 
 log = logging.getLogger(__name__)
 
-POLL_EVERY = 1.0  # seconds, like the next three
+POLL_EVERY = 1.0  # seconds, like the next four
 HOME_AFTER = 10.0
+STEERING_FOR = 3.0  # after an operator's last move; longer than a pause between two nudges
 REOPEN_EVERY = 10.0
 LOGIN_RETRY = 60.0
+_FIRE_WAITS = "A new fire is waiting, and takes the zoom camera when the steering stops."
+_FIRE_TOOK_IT = "A new fire took the zoom camera from the operator."
 _TEST_PLACES = (Box(0.36, 0.58, 0.4, 0.62), Box(0.6, 0.48, 0.64, 0.52), Box(0.48, 0.68, 0.52, 0.72))
 
 
@@ -69,6 +72,8 @@ class PtzController:
         self.stopping: Callable[[], bool] = lambda: False
         self.operator_until = -math.inf
         self.activity = Activity.OFFLINE
+        self.note = ""  # for an operator, while a fire and they both want the camera
+        self._steered_at = -math.inf
         self.beat = rig.clock.now()
         self._rig, self._now = rig, rig.clock.now
         self._make_detector, self._on_result = make_detector, on_result
@@ -92,7 +97,7 @@ class PtzController:
         except (LinkError, NoAnswer, MoveError) as error:  # from opening the link, or from a stop
             self._go_offline(error)
         yielding = self._now() < self.operator_until
-        self._health.held(yielding, self.operator_until - self._rig.settings.operator_timeout)
+        self._health.held(yielding, self._steered_at)
         if self.activity is not Activity.OFFLINE:
             at_work = Activity.FIRE if self._scheduler.burning else Activity.IDLE
             self.activity = Activity.OPERATOR if yielding else at_work
@@ -128,10 +133,11 @@ class PtzController:
 
     def _work(self) -> None:
         now = self._now()
+        self._settle_claims(now)
         if self.requests:
             self._run(self.requests.popleft())
         elif now < self.operator_until:
-            self._report(self._scheduler.defer_fires("an operator has the zoom camera"))
+            self._report(self._scheduler.defer_fires("an operator is steering the zoom camera"))
         elif target := self._scheduler.choose(now):
             self._record(target, self._visit(target))
         elif self._scheduler.burning:
@@ -146,6 +152,17 @@ class PtzController:
             self._begin(Activity.IDLE)
             self._rig.aimer.go(self._rig.aimer.mapping.home)
             self._home_at = math.inf
+
+    def _settle_claims(self, now: float) -> None:
+        """A new fire ends an operator's hold, unless they are steering at this moment."""
+        held = now < self.operator_until
+        if held and self._scheduler.new_fire:
+            if now < self._steered_at + STEERING_FOR:
+                self.note = _FIRE_WAITS
+            else:
+                self.operator_until, self.note = -math.inf, _FIRE_TOOK_IT
+        elif held or self.note == _FIRE_WAITS or not self._scheduler.burning:
+            self.note = ""
 
     def _begin(self, activity: Activity) -> None:
         self.activity, self._home_at = activity, self._now()
@@ -203,7 +220,8 @@ class PtzController:
 
     def _yield_to_operator(self) -> None:
         self._begin(Activity.OPERATOR)
-        self.operator_until = self._now() + self._rig.settings.operator_timeout
+        self._steered_at = self._now()
+        self.operator_until = self._steered_at + self._rig.settings.operator_timeout
         self._rig.aimer.facing = None
 
     def _run(self, request: Request) -> None:
@@ -225,6 +243,9 @@ class PtzController:
             if request.activity:
                 self._rig.mover.halt()
             return
+        finally:
+            if request.activity is Activity.OPERATOR:
+                self._steered_at = self._now()
         if self._rig.calibration is not calibration:
             self._health.recalibrated()
         request.done.set_result(result)

@@ -28,6 +28,7 @@ class ZoomStatus(NamedTuple):
     state: Activity
     footprint: list[tuple[float, float]]  # the zoom picture's outline, in the wide one; none while it moves
     calibration_error: float | None  # degrees
+    note: str = ""  # a sentence for the operator, while a fire and they both want the camera
 
 
 class ZoomWorker:
@@ -78,10 +79,12 @@ class ZoomWorker:
         pose = aimer.facing or self._rig.mover.pose
         outline = aimer.mapping.footprint(Box(0, 0, 1, 1), pose, *aimer.aspects).tolist() if pose else []
         error = calibration.error if calibration else None
-        return ZoomStatus(self._controller.activity, [(x, y) for x, y in outline], error)
+        return ZoomStatus(
+            self._controller.activity, [(x, y) for x, y in outline], error, self._controller.note
+        )
 
     def aim(self, box: Box) -> Future[Any]:
-        """For an operator, who then keeps the head until `release` or the timeout."""
+        """For an operator, who then keeps the head until `release`, the timeout or a new fire."""
         return self.request("aim", {"box": list(box), "fill": 0.9})
 
     def release(self) -> None:

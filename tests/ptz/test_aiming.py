@@ -124,14 +124,44 @@ def test_a_growing_fire_is_framed_anew(scene):
 def test_a_joystick_is_yielded_to_until_the_timeout(scene):
     scene.unit.head.pan.go(100, scene.clock.t)
     scene.run(4)
+    scene.add("suspect", 10, fire=False)
+    scene.run(24)
     assert scene.controller.activity is Activity.OPERATOR
-    fire = scene.add("fire", 10)
-    excuse = scene.next_look()
+    assert scene.unit.head.pan.reading(scene.clock.t) == 100
+    assert scene.next_look().key == "suspect"
+    assert not scene.ever
+
+
+@pytest.mark.parametrize("by", ["joystick", "console"])
+def test_a_new_fire_takes_the_camera_from_an_idle_operator(scene, by):
+    if by == "joystick":
+        scene.unit.head.pan.go(40, scene.clock.t)
+    else:
+        scene.request("aim", box=[0.8, 0.6, 0.8, 0.6])
+    scene.run(6)
+    assert scene.controller.activity is Activity.OPERATOR
+    fire, lit = scene.add("fire", 10), scene.clock.t
+    assert scene.next_look().outcome is ZoomOutcome.PICTURED
+    assert scene.looked_at - lit < 4
+    assert scene.frames(fire)
+    assert (scene.controller.activity, "took" in scene.controller.note) == (Activity.FIRE, True)
+    scene.controller.targets = ()
+    scene.run(1)
+    assert not scene.controller.note
+
+
+def test_a_new_fire_waits_for_as_long_as_the_operator_steers(scene):
+    for pan in range(40, 100, 5):
+        scene.unit.head.pan.go(pan, scene.clock.t)
+        scene.run(2)
+        if pan == 45:
+            fire = scene.add("fire", 10)
+    assert scene.unit.head.pan.reading(scene.clock.t) == pytest.approx(95)
+    assert "waiting" in scene.controller.note
+    (excuse,) = scene.looks
     assert (excuse.outcome, excuse.picture) == (ZoomOutcome.UNVERIFIED, None)
     assert "operator" in excuse.note
-    scene.run(20)
-    assert scene.unit.head.pan.reading(scene.clock.t) == 100
-    assert scene.next_look().outcome is ZoomOutcome.PICTURED
+    assert scene.next_look(7).outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)
     assert not scene.ever
 
@@ -145,10 +175,12 @@ def test_a_joystick_during_our_own_move_is_no_fault(scene):
             scene.unit.head.pan.go(-60, scene.clock.t)
 
     scene.rig.while_waiting = joystick
-    scene.add("fire", 30)
-    scene.run(15)
+    fire = scene.add("fire", 30)
+    scene.run(4)
     assert scene.unit.head.pan.reading(scene.clock.t) == pytest.approx(-60)
     assert scene.controller.activity is Activity.OPERATOR
+    scene.run(8)
+    assert scene.frames(fire)
     assert not scene.ever
 
 

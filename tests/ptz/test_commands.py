@@ -135,7 +135,5 @@ def test_a_running_unit_lends_the_head_and_takes_it_back(unit, worker, tmp_path)
 
     fire = unit.world.add(Prop(Lamp(), 5, -14, 5))
     worker.set_targets([Target(1, unit.wide.box_of(fire), fire=True)])
-    until(lambda: looks)
-    assert "operator" in looks[0].note
-    worker.release()
-    until(lambda: looks[-1].outcome is ZoomOutcome.PICTURED)
+    until(lambda: looks and looks[-1].outcome is ZoomOutcome.PICTURED)
+    assert "took the zoom camera" in worker.status().note

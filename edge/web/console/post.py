@@ -66,4 +66,4 @@ class UnitPost:
     def _head(self) -> dict[str, Any] | None:
         if not (head := self._face.head_status()):
             return None
-        return {"state": head.state, "calibration_error": head.calibration_error}
+        return {"state": head.state, "calibration_error": head.calibration_error, "note": head.note}

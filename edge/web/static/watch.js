@@ -83,9 +83,9 @@ function cameras(signal) {
       paused.map(({name, points}) => outline("zone", {points, name: `Paused: ${name}`})),
       areas.masks.map(({points}) => outline("mask", {points, name: "masked"})),
     ]);
-    redraw(zoomCaption, [head?.state], () => [
+    redraw(zoomCaption, [head?.state, head?.note], () => [
       el("b", {}, "Zoom, live"),
-      head && `Camera is ${head.state}`,
+      head && (head.note || `Camera is ${head.state}`),
       steers && head?.state === "with an operator" && button("Back to automatic", () => api("DELETE", "aim")),
     ]);
   }
