@@ -19,6 +19,7 @@ import av
 from av.video.stream import VideoStream
 
 from edge.frame import Picture
+from hw_sim.rtsp_faults import DigestLogin, Downlink, VideoFaults
 
 FPS = 15
 _ENCODERS = {
@@ -51,21 +52,36 @@ def encode(path: Path, pictures: Iterable[Picture], codec: str = "h264", fps: in
 class RtspCamera:
     """Loops `clip`, which may be changed at any time. Viewers reach it through a cable that can fail."""
 
-    def __init__(self, program: str, clip: Path, login: tuple[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        program: str,
+        clip: Path,
+        login: tuple[str, str] | None = None,
+        *,
+        digest: str | None = None,
+        udp_only: bool = False,
+        certificate: Path | None = None,
+    ) -> None:
+        """`digest` is the login's algorithm, such as "SHA-256". With a `certificate` it speaks rtsps."""
         self.clip = clip
         self.leap = 0.0  # seconds added to the timestamps
         self.stalled = False  # the handshake passes, and then the video is withheld
+        self.faults = VideoFaults()
         self.port = 0
         self.attempts: list[float] = []
         self._program = program
-        self._login = login
+        self._digest = DigestLogin(login, digest) if login and digest else None
+        self._login = None if digest else login
+        self._transport = "udp" if udp_only else "tcp"
+        self._certificate = certificate
         self._server_port = free_port()
+        self._viewer_port = free_port() if certificate else self._server_port
         self._stop = threading.Event()
         self._cable: socketserver.ThreadingTCPServer | None = None
 
     @property
     def url(self) -> str:
-        return f"rtsp://127.0.0.1:{self.port}/video"
+        return f"{'rtsps' if self._certificate else 'rtsp'}://127.0.0.1:{self.port}/video"
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -112,23 +128,40 @@ class RtspCamera:
             cable.server_close()
 
     def _relay(self, viewer: socket.socket, cable: object) -> None:
-        self.attempts.append(time.monotonic())
+        began, downlink = time.monotonic(), Downlink(self.faults)
+        self.attempts.append(began)
         hung = False  # a connection that has stalled never recovers; only a new one works
-        with socket.create_connection(("127.0.0.1", self._server_port)) as server:
+        with socket.create_connection(("127.0.0.1", self._viewer_port)) as server:
             while self._cable is cable:
                 for end in select.select([viewer, server], [], [], 0.1)[0]:
                     if not (data := end.recv(65536)):
                         return
                     hung |= self.stalled and end is server and not data.startswith(b"RTSP/")
-                    if not hung:
-                        (viewer if end is server else server).sendall(data)
+                    if hung:
+                        continue
+                    if end is server:
+                        viewer.sendall(
+                            data if self._certificate else downlink.carry(data, time.monotonic() - began)
+                        )
+                    elif self._digest and (refusal := self._digest.refusal(data)):
+                        viewer.sendall(refusal)
+                    else:
+                        server.sendall(data)
 
     def _settings(self) -> dict[str, object]:
         # Written as a hash, since MediaMTX allows few punctuation marks in a plain password.
         user, password = (self._login[0], _hashed(self._login[1])) if self._login else ("any", "")
-        return {
+        even = free_port() & ~1
+        tls = {
+            "rtspEncryption": "optional",
+            "rtspsAddress": f"127.0.0.1:{self._viewer_port}",
+            **dict.fromkeys(("rtspServerKey", "rtspServerCert"), str(self._certificate)),
+        }
+        return (tls if self._certificate else {}) | {
+            "rtpAddress": f"127.0.0.1:{even}",
+            "rtcpAddress": f"127.0.0.1:{even + 1}",
             "rtspAddress": f"127.0.0.1:{self._server_port}",
-            "rtspTransports": ["tcp"],
+            "rtspTransports": [self._transport],
             **dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False),
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},
@@ -144,7 +177,7 @@ class RtspCamera:
 
     def _send(self, live: threading.Event) -> None:
         address = f"rtsp://127.0.0.1:{self._server_port}/video"
-        with av.open(address, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
+        with av.open(address, "w", format="rtsp", options={"rtsp_transport": self._transport}) as output:
             with av.open(self.clip) as first:
                 stream = output.add_stream_from_template(first.streams.video[0])
             began, sent = time.monotonic(), 0

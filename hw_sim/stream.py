@@ -2,11 +2,13 @@
 
 import base64
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Self, TypeAlias
 
 import cv2
@@ -35,6 +37,18 @@ SPOILERS: dict[str, Spoiler] = {
     "monochrome": lambda picture: np.repeat(picture[..., 1:2], 3, axis=2),
 }
 
+_TYPE, _LENGTH = "Content-Type: image/jpeg\r\n", "Content-Length: {length}\r\n"
+# What comes before the first part, and before and after each picture.
+FRAMINGS = {
+    "correct": ("", "--frame\r\n" + _TYPE + _LENGTH, "\r\n"),
+    "no length": ("--frame\r\n", _TYPE, "\r\n--frame\r\n"),
+    "no opening boundary": ("", _TYPE + _LENGTH, "\r\n--frame\r\n"),
+    "no opening boundary or length": ("", _TYPE, "\r\n--frame\r\n"),
+    "no dashes": ("", "frame\r\n" + _TYPE + _LENGTH, "\r\n"),
+    "no type": ("", "--frame\r\n" + _LENGTH, "\r\n"),
+    "wrong length": ("", "--frame\r\n" + _TYPE + "Content-Length: {less}\r\n", "\r\n"),
+}
+
 
 def bursts(on: float, period: float) -> Callable[[float], bool]:
     """Whether a frame gets through at some time, on a link that works for `on` seconds in each period."""
@@ -52,6 +66,8 @@ class Stream:
         self.login = login
         self.fault: str | None = None
         self.gets_through: Callable[[float], bool] = lambda t: True
+        self.framing = "correct"  # a key of FRAMINGS
+        self.certificate: Path | None = None  # set before `start`, for https
         self.requests = 0
         self.port = 0
         self._jpeg = b""
@@ -61,7 +77,7 @@ class Stream:
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/video"
+        return f"{'https' if self.certificate else 'http'}://127.0.0.1:{self.port}/video"
 
     def start(self) -> None:
         """After `stop`, it comes back on the same port."""
@@ -76,6 +92,10 @@ class Stream:
 
         self._unplugged = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
+        if self.certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(self.certificate)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.1,), name="stream", daemon=True).start()
 
@@ -102,13 +122,15 @@ class Stream:
             viewer.sendall(b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="camera"\r\n\r\n')
             return
         viewer.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n")
-        unplugged, due = self._unplugged, time.monotonic()
+        unplugged, due, first = self._unplugged, time.monotonic(), True
         while not unplugged.wait(due - time.monotonic()):
             due = max(due + 1 / self.fps, time.monotonic())
             if self.fault != "stalled" and self.gets_through(due):
                 jpeg = self._shoot()
-                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-                viewer.sendall(head.encode() + jpeg + b"\r\n")
+                before, head, after = FRAMINGS[self.framing]
+                head = (before if first else "") + head.format(length=len(jpeg), less=len(jpeg) - 20)
+                viewer.sendall(head.encode() + b"\r\n" + jpeg + after.encode())
+                first = False
 
     def _shoot(self) -> bytes:
         with self._rendering:

@@ -17,6 +17,8 @@ class Decoder:
         self._context = self._fresh() if self._renewable else self._own
         self._renew = False
         self.refused = 0  # packets that could not be decoded
+        self.intact = True  # whether the last packet showed no sign of damage
+        self._gave_picture = True
         # A container's flag overrides the codec's, which can change in mid-stream.
         flagged = stream.sample_aspect_ratio
         self._container_aspect = flagged if flagged != self._own.sample_aspect_ratio else None
@@ -35,6 +37,16 @@ class Decoder:
         self._renew = self._renewable
 
     def decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+        refused, gave_picture = self.refused, self._gave_picture
+        pictures = self._decode(packet)
+        self._gave_picture = bool(pictures)
+        # H.264 flags what it patches up, while H.265 withholds pictures until the next key frame.
+        # One packet without a picture means nothing: an interlaced frame takes two.
+        withheld = not (pictures or gave_picture)
+        self.intact = not (withheld or self.refused > refused or any(each.is_corrupt for each in pictures))
+        return pictures
+
+    def _decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
         if not packet.size and packet.dts is not None:
             return []  # a decoder would take it for the end of the stream
         if self._renew and packet.is_keyframe:

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,19 +16,29 @@ from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
 from edge.capture.key_frames import IDLE_AFTER_S, LONGEST_INTERVAL_S, KeyFrameDecoding
 from edge.capture.settings import CameraSettings
-from edge.capture.source import explain, is_url, open_source, refuse
-from edge.capture.timing import ASSUMED_FPS, DecoderLoad, StreamClock, Timeline
+from edge.capture.source import (
+    QUICK_START,
+    SilentSourceError,
+    explain,
+    is_unstamped,
+    is_url,
+    open_source,
+    read_packets,
+    refuse,
+)
+from edge.capture.timing import ASSUMED_FPS, DamageRate, DecoderLoad, StreamClock, Timeline
 from edge.errors import FlamewatchError
 from edge.frame import Frame
 
 TIMEOUT_S = 4.0
+# Timeouts to wait for a first packet, by how many attempts have met silence. A hung connection is best
+# dropped at once, but a slow starter begins again with each new one.
+PATIENCE = (1, 3, 15)
 RETRY_S = 0.5
+DAMAGE_RETRY_S = 60.0  # where a new connection does not help, each only costs a second of video
 LOGIN_RETRY_S = 30.0  # cameras lock an account after a few wrong passwords in quick succession
 KEY_FRAME_WAIT_S = 20.0
 STALE_S = 2.0
-
-# Left alone, FFmpeg studies seconds of a stream before it gives up the first frame.
-_QUICK_START = {"analyzeduration": "1", "fpsprobesize": "0", "allowed_media_types": "video"}
 
 
 class Camera:
@@ -53,6 +64,9 @@ class Camera:
         self._on_packet = on_packet
         self._asked_at = asked_at
         self._looked_at = -math.inf
+        self._gave_up_at = -math.inf  # on a damaged connection
+        self._silences = 0
+        self._bare_jpegs = False
         self._clock = StreamClock()
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
@@ -89,54 +103,101 @@ class Camera:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            settings, pause = self.settings, 0.0
+            settings, pause, before = self.settings, 0.0, self.frames
             self.beat = time.monotonic()
             try:
                 self._connect(settings, stop)
             except FlamewatchError as error:
                 self.fault = str(error)
+                if isinstance(error, SilentSourceError) and self.frames == before:
+                    self._silences += 1
                 refused = av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError
                 pause = LOGIN_RETRY_S if isinstance(error.__context__, refused) else RETRY_S
             for _ in range(round(pause / RETRY_S)):
                 self.beat = time.monotonic()
                 if self.settings is not settings or stop.wait(RETRY_S):
                     break
+            if self.settings is not settings:
+                self._silences, self._bare_jpegs = 0, False
 
     def _connect(self, settings: CameraSettings, stop: threading.Event) -> None:
+        def done() -> bool:
+            return stop.is_set() or self.settings is not settings
+
         address = settings.address()
-        options = _QUICK_START if is_url(address) else settings.device_options()
+        if not (container := self._open(settings, done)):
+            return
+        self.connections += 1
+        multipart = container.format.name == "mpjpeg"
+        read = self._play if not is_url(address) and Path(address).is_file() else self._follow
         try:
-            with open_source(address, timeout=TIMEOUT_S, options=options) as container:
-                self.connections += 1
-                read = self._play if not is_url(address) and Path(address).is_file() else self._follow
-                problem = read(container, lambda: stop.is_set() or self.settings is not settings)
+            with container:
+                problem = read(container, done)
         except av.FFmpegError as error:
+            self._bare_jpegs |= multipart and is_url(address) and isinstance(error, av.error.InvalidDataError)
             raise explain(address, error) from None
         if problem:
             raise refuse(address, problem)
 
+    def _open(self, settings: CameraSettings, done: Callable[[], bool]) -> InputContainer | None:
+        """On a thread of its own, since FFmpeg cannot be called away from a long wait. None once `done`."""
+        address, began = settings.address(), time.monotonic()
+        options = QUICK_START if is_url(address) else settings.device_options()
+        patience = TIMEOUT_S * PATIENCE[self._silences % len(PATIENCE)]
+        opened: Future[InputContainer] = Future()
+
+        def work() -> None:
+            try:
+                opened.set_result(
+                    open_source(
+                        address,
+                        timeout=TIMEOUT_S,
+                        patience=patience,
+                        options=options,
+                        bare_jpegs=self._bare_jpegs,
+                    )
+                )
+            except BaseException as error:
+                opened.set_exception(error)
+
+        threading.Thread(target=work, name="camera opening", daemon=True).start()
+        while not wait([opened], RETRY_S / 2).done:
+            if done():
+                return None
+            # FFmpeg allows the handshake and the first packet that long each. Beyond it, it is stuck.
+            self.beat = min(time.monotonic(), began + 2 * patience)
+        container = opened.result()
+        if time.monotonic() - began < TIMEOUT_S / 2:  # a slow starter keeps the patience that it needed
+            self._silences = 0
+        return container
+
     def _follow(self, container: InputContainer, done: Callable[[], bool]) -> str | None:
         """Read a live source until `done`, or say what went wrong."""
-        stamped = container.format.name != "mpjpeg"  # for which FFmpeg invents 25 fps
+        stream, stamped = container.streams.video[0], not is_unstamped(container)
         connected = time.monotonic()
-        load = DecoderLoad(connected)
-        decoder = Decoder(container.streams.video[0], renewable=self._asked_at is not None)
+        load, damage = DecoderLoad(connected), DamageRate()
+        decoder = Decoder(stream, renewable=self._asked_at is not None)
         # A decoder that reorders frames would give up each key frame only at the next one.
         decoding = KeyFrameDecoding(lambda: self._wanted() or decoder.reorders, on_idle=decoder.renew)
-        for packet in container.demux(video=0):
+        for packet in read_packets(container, TIMEOUT_S):
             arrival = self.beat = time.monotonic()
             if done():
                 return None
+            started = self.arrivals.last >= connected
             pictures: list[av.VideoFrame] = []
-            for due in decoding.release(packet, arrival):
+            for due in decoding.release(packet, arrival) if packet.stream is stream else ():
                 pictures = self._decode(due, decoder)  # of a backlog, only the newest matter
+                if started and damage.lasting(decoder.intact, arrival):
+                    self.damaged_at = arrival
             for picture in pictures:
-                stamp = picture.time if stamped and picture.pts is not None else None
-                t = self._clock.place(stamp, arrival)
-                self.publish(
-                    to_frame(picture, t, decoder.pixel_aspect, self.settings.rotate), time.monotonic()
-                )
-            if arrival - max(connected, self.arrivals.last) > KEY_FRAME_WAIT_S:
+                t = self._clock.place(picture.time if stamped and picture.pts is not None else None, arrival)
+                frame = to_frame(picture, t, decoder.pixel_aspect, self.settings.rotate)
+                self.publish(frame, time.monotonic())
+            if self.damaged_at == arrival and arrival - self._gave_up_at > DAMAGE_RETRY_S:
+                self._gave_up_at = arrival
+                return "its video arrives damaged"
+            limit = KEY_FRAME_WAIT_S if started else TIMEOUT_S * max(PATIENCE)
+            if arrival - max(connected, self.arrivals.last) > limit:
                 return "it sends data, but no picture that can be decoded"
             if load.overloaded(arrival, time.monotonic()):
                 self.overloaded_at = arrival

@@ -17,7 +17,7 @@ from edge.frame import Frame
 LOST_S = 8.0
 _CHECK_S = 1.0  # between checks, at most; a gap must outlast LOST_S by this to be sure of being seen
 KEEPING_UP = 0.6  # of the frames that the analysis clock asks for
-MEMORY_S = 30.0  # of a fault that ended a connection: time enough for it to show on the next
+MEMORY_S = 20.0  # of a fault that ended a connection: time enough for it to show on the next
 
 
 class _Supervisor:

@@ -1,4 +1,4 @@
-"""When a frame was taken, and whether the decoder is keeping up."""
+"""When a frame was taken, and whether the decoder is keeping up and getting whole packets."""
 
 import math
 
@@ -6,6 +6,8 @@ ASSUMED_FPS = 25
 MAX_LAG_S = 1.0
 LOAD_WINDOW_S = 10.0
 MIN_WAITING_SHARE = 0.05
+DAMAGE_WINDOW_S = 12.0
+MAX_DAMAGED_SHARE = 0.15  # of frames; losing one packet in fifty damages about half as many
 
 
 class Timeline:
@@ -63,3 +65,22 @@ class DecoderLoad:
         share = self._busy_s / (ended - self._since)
         self._since, self._busy_s = ended, 0.0
         return share > 1 - MIN_WAITING_SHARE
+
+
+class DamageRate:
+    """Tells lasting damage from the odd lost packet, which the next key frame mends."""
+
+    def __init__(self) -> None:
+        self._since = math.inf
+        self._packets = self._damaged = 0
+
+    def lasting(self, intact: bool, t: float) -> bool:
+        """Take one decoded packet."""
+        self._since = min(self._since, t)
+        self._packets += 1
+        self._damaged += not intact
+        if t - self._since < DAMAGE_WINDOW_S:
+            return False
+        share = self._damaged / self._packets
+        self._since, self._packets, self._damaged = t, 0, 0
+        return share > MAX_DAMAGED_SHARE

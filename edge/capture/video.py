@@ -10,7 +10,7 @@ from av.container import InputContainer
 
 from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
-from edge.capture.source import explain, is_url, open_source, refuse
+from edge.capture.source import explain, is_unstamped, is_url, open_source, read_packets, refuse
 from edge.capture.still import is_still, read_still
 from edge.capture.timing import ASSUMED_FPS, Timeline
 from edge.frame import Frame
@@ -48,7 +48,7 @@ class Video:
         timeline = Timeline(1 / self.fps)
         decoder, frames = Decoder(stream), 0
         reached, torn = 0.0, False
-        for packet in container.demux():  # sound too, since the declared length may be the sound's
+        for packet in read_packets(container, self._timeout):  # the declared length may be the sound's
             if packet.size:
                 reached, torn = max(reached, _end_of(packet)), packet.is_corrupt
             if packet.stream is not stream:
@@ -77,8 +77,8 @@ class Video:
             raise refuse(self.source, f"damaged: {lost} of {frames + lost} frames could not be decoded")
 
     def _stamp(self, container: InputContainer, picture: av.VideoFrame) -> float | None:
-        if container.format.name == "mpjpeg" and is_url(self.source):
-            return time.monotonic()  # a camera's MJPEG has no timestamps, and seldom FFmpeg's assumed rate
+        if is_unstamped(container):
+            return time.monotonic()
         # AVI stores only the order of decoding, so FFmpeg's times of showing are guesses.
         ticks = picture.dts if container.format.name == "avi" else picture.pts
         return None if ticks is None or not picture.time_base else float(ticks * picture.time_base)

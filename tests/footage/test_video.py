@@ -223,11 +223,14 @@ def test_a_silent_server_times_out_without_leaking_the_password(scheme):
 
 def test_a_url_is_read_to_its_end(tmp_path):
     write_video(tmp_path / "a.ts", cards(30))
+    (tmp_path / "index.html").write_text("<html>Log in</html>" * 500)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             assert len(list(read_video(f"http://127.0.0.1:{server.server_port}/a.ts"))) == 30
+            with pytest.raises(FlamewatchError, match="the answer is not a video stream"):
+                list(read_video(f"http://127.0.0.1:{server.server_port}/"))
         finally:
             server.shutdown()
 
