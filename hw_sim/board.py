@@ -1,8 +1,11 @@
 """A board in its housing, whose temperature follows its load. It is read like a kernel thermal zone."""
 
 import math
+import os
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _RISE = 30.0  # °C for a core that is always busy
@@ -28,3 +31,13 @@ class Board:
         while not stop.wait(1.0):
             before, used = used, time.process_time()
             self.step(used - before, 1.0)
+
+
+@contextmanager
+def asleep(sensor: Path) -> Iterator[None]:
+    """Make a sensor answer EAGAIN, as the zone of a Jetson's powered-down engine does."""
+    sensor.unlink(missing_ok=True)
+    os.mkfifo(sensor)
+    with sensor.open("r+b", buffering=0):
+        yield
+    sensor.unlink()

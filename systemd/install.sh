@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs this checkout as the service on a Debian board, or upgrades to it:  sudo systemd/install.sh
-# The running version goes on watching until the new one is built, compiled and has accepted the settings.
+# The running version goes on watching until the new one is built, has raised an alarm on a test video and
+# has accepted the settings.
 set -eu
 umask 022
 
@@ -41,6 +42,8 @@ python3 -m venv "$release"
 cp -r "$source/docs" "$source/systemd" "$release"
 echo "Compiling the detector for this board."
 as_service "$release/bin/python" -c 'import edge; edge.Detector().warm_up()'
+as_service "$release/bin/python" -m hw_sim.acceptance ||
+    fail "the new version raised no alarm on a test video, so nothing was changed"
 
 [ -e "$config" ] || install -m 640 -g flamewatch "$source/firmware_config/unit.toml" "$config"
 as_service "$release/bin/flamewatch" check --config "$config" --settings-only >/dev/null ||

@@ -1,5 +1,7 @@
 """What the board says of itself. What it does not say is None."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +9,10 @@ import psutil
 
 PLAUSIBLE_C = (-60.0, 150.0)
 _CPU_NAMES = ("cpu", "soc", "core", "k10temp", "x86_pkg", "zenpower")
+_SENSORS = {  # the files that name a device, and its readings beside them
+    "class/hwmon/hwmon*/name": "temp*_input",
+    "class/thermal/thermal_zone*/type": "temp",
+}
 _CPU_COOLERS = ("cpufreq", "thermal-cpufreq", "Processor", "intel_powerclamp")
 _PI_THROTTLED_NOW = 0b1110  # frequency capped, throttled, soft temperature limit
 
@@ -28,20 +34,34 @@ class Reading(NamedTuple):
 
 
 def read_board(sensor: Path | None = None) -> Reading:
-    frequency = psutil.cpu_freq()
-    megahertz = frequency.current if frequency and frequency.current else None
-    return Reading(read_temperature(sensor), psutil.cpu_percent(), megahertz, read_throttled())
+    return Reading(read_temperature(sensor), psutil.cpu_percent(), _megahertz(), read_throttled())
 
 
-def read_temperature(sensor: Path | None = None) -> float | None:
-    if sensor:
-        millidegrees = _number(sensor)
-        values = [] if millidegrees is None else [millidegrees / 1000]
-    else:
-        chips = psutil.sensors_temperatures() if hasattr(psutil, "sensors_temperatures") else {}
-        cpus = [chip for name, chip in chips.items() if any(part in name.lower() for part in _CPU_NAMES)]
-        values = [entry.current for chip in cpus for entry in chip]
+def _megahertz() -> float | None:
+    try:
+        frequency = psutil.cpu_freq()
+    except (
+        OSError,
+        TypeError,
+        ValueError,
+        NotImplementedError,
+    ):  # psutil's names for a file without an answer
+        return None
+    return frequency.current if frequency and frequency.current else None
+
+
+def read_temperature(sensor: Path | None = None, sys: Path = Path("/sys")) -> float | None:
+    readings = map(_number, [sensor] if sensor else _cpu_sensors(sys))
+    values = [millidegrees / 1000 for millidegrees in readings if millidegrees is not None]
     return max((value for value in values if PLAUSIBLE_C[0] < value < PLAUSIBLE_C[1]), default=None)
+
+
+def _cpu_sensors(sys: Path) -> Iterator[Path]:
+    """Not through psutil, which fails on all if one is asleep, and ignores zones if there is any hwmon."""
+    for names, pattern in _SENSORS.items():
+        for name in sys.glob(names):
+            if any(part in _text(name).lower() for part in _CPU_NAMES):
+                yield from name.parent.glob(pattern)
 
 
 def read_throttled(sys: Path = Path("/sys")) -> bool | None:
@@ -57,8 +77,13 @@ def read_throttled(sys: Path = Path("/sys")) -> bool | None:
 
 
 def _text(path: Path) -> str:
+    """A Jetson's powered-down zone answers EAGAIN, which Python's file objects turn into a TypeError."""
     try:
-        return path.read_text(encoding="ascii", errors="replace")
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return os.read(descriptor, 4096).decode("ascii", "replace")
+        finally:
+            os.close(descriptor)
     except OSError:
         return ""
 

@@ -2,7 +2,6 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,7 +11,7 @@ from edge.thermal import log, report
 from edge.thermal.governor import Governor
 from edge.thermal.log import Row
 from edge.thermal.sensors import read_board, read_temperature, read_throttled
-from hw_sim.board import Board
+from hw_sim.board import Board, asleep
 
 START = datetime(2027, 1, 1, 12, tzinfo=UTC)
 
@@ -43,19 +42,35 @@ def test_a_temperature_that_hovers_does_not_chatter():
     assert steps[-1] == 1
 
 
-def test_a_board_without_a_cpu_sensor_says_so(monkeypatch, tmp_path):
-    chips = {"nvme": [SimpleNamespace(current=40.0)]}
-    monkeypatch.setattr(psutil, "sensors_temperatures", lambda: chips)
-    assert "no temperature sensor" in str(read_board())
-    chips["cpu_thermal"] = [SimpleNamespace(current=value) for value in (51.0, 63.5, 255.0)]
-    assert read_temperature() == 63.5
-    assert read_temperature(tmp_path / "absent") is None
+def write_file(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def test_the_hottest_plausible_cpu_sensor_counts_and_having_none_is_said(tmp_path):
+    for chip, (name, *readings) in enumerate([("nvme", 70000), ("cpu_thermal", 51000, 63500, 255000)]):
+        assert read_temperature(sys=tmp_path) is None
+        write_file(tmp_path / f"class/hwmon/hwmon{chip}/name", name)
+        for index, reading in enumerate(readings):
+            write_file(tmp_path / f"class/hwmon/hwmon{chip}/temp{index}_input", f"{reading}\n")
+    assert read_temperature(sys=tmp_path) == 63.5
+    assert "no temperature sensor" in str(read_board(tmp_path / "absent"))
+
+
+def test_a_zone_that_is_asleep_hides_no_other(tmp_path, monkeypatch):
+    zones = tmp_path / "class/thermal"
+    for index, name in enumerate(["soc0-thermal", "cpu-thermal"]):
+        write_file(zones / f"thermal_zone{index}/type", name)
+        write_file(zones / f"thermal_zone{index}/temp", "48500\n")
+    monkeypatch.setattr(psutil, "cpu_freq", lambda: float(None))
+    with asleep(sensor := zones / "thermal_zone0/temp"):
+        assert read_temperature(sys=tmp_path) == 48.5
+        assert (read_board(sensor).temperature, read_board(sensor).frequency) == (None, None)
 
 
 def test_throttling_is_read_from_the_kernel_or_the_firmware(tmp_path):
     def put(name, text):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+        write_file(tmp_path / name, text)
         return read_throttled(tmp_path)
 
     put("class/thermal/cooling_device0/type", "pwm-fan\n")

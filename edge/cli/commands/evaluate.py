@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from edge.choices import Method, Sensitivity
+from edge.cli.extras import require_learn_extra
 from edge.errors import FlamewatchError
 from edge.learn.evaluation.stress import Stress
 
@@ -53,6 +54,7 @@ def evaluate(
 
     Options that name a folder, fold, clip, method or trial may be repeated.
     """
+    require_learn_extra()
     from edge.detect.forest import Forest
     from edge.detect.proposer import FOREST_FILES
     from edge.detect.store import SHIPPED

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from edge.choices import Backbone
+from edge.cli.extras import require_learn_extra
 from edge.errors import FlamewatchError
 
 Folders = list[Path] | None
@@ -41,6 +42,7 @@ def train(
 
     If it is stopped, the same command goes on from where it was.
     """
+    require_learn_extra()
     from edge.learn.corpus import read_clips, read_stills
     from edge.learn.folders import read_folders
     from edge.learn.rebuild import Recipe, rebuild
