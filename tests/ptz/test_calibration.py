@@ -88,6 +88,17 @@ def test_pixels_that_are_not_square_calibrate_and_aim_as_well(tmp_path, wide, zo
     assert operations.aim(bench.rig, quiet, [0.2, 0.8, 0.22, 0.83])["matched"]
 
 
+def test_zoom_beyond_a_cameras_limit_keeps_the_profiles_curve(tmp_path):
+    bench = bench_for(Installation(), tmp_path)
+    head, position = bench.rig.head, bench.rig.head.position
+    head.reach = head.reach._replace(zoom=(1, 3))
+    # A motor that is still creeping in when it is read, as when the head begins zoomed in.
+    head.position = lambda: (pose := position())._replace(zoom=pose.zoom + 0.009 * (abs(pose.pan) < 1))
+    assert operations.calibrate(bench.rig, quiet) < 0.2
+    lens = bench.rig.aimer.mapping.zoom_lens
+    assert lens.half_width(1) / lens.half_width(10) == pytest.approx(10, rel=0.1)
+
+
 def test_flagged_pixels_aim_true_without_calibration(tmp_path):
     unit = small_unit()
     unit.wide.stored_size, unit.wide.flags_pixel_aspect = (704, 576), True

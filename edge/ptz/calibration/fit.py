@@ -75,20 +75,21 @@ def refine(
         behind_slack = poses - np.pad(approaches * mapping.backlash / 2, ((0, 0), (0, 1)))
         return mapping.zoom_rays(to_points(zoom, mapping.aspects()[1]), behind_slack)
 
-    def residuals(numbers: Array) -> Array:
+    def residuals(changes: Array) -> Array:
         """Measured in the pictures. In degrees, shrinking every lens and gear to nothing would fit best."""
-        mapping = _mapping(start, numbers)
+        mapping = _mapping(start, initial + changes * leeway)
         lens, (wide_aspect, zoom_aspect) = mapping.zoom_lens, mapping.aspects()
         miss = to_fractions(mapping.wide_points(zoom_rays(mapping)), wide_aspect) - wide
-        parts = [(miss * (2, 2 / wide_shape)).ravel() / _NOISE, (numbers - initial) / leeway]
+        parts = [(miss * (2, 2 / wide_shape)).ravel() / _NOISE, changes]
         for pairs, (before, after) in zoomed:
             first, second = (to_points(places, zoom_aspect) for places in pairs)
             gap = (lens.rays(first, before) - lens.rays(second, after))[:, :2] / lens.half_width(after)
             parts.append((gap * (1, zoom_aspect / zoom_shape)).ravel() / _ZOOM_NOISE)
         return np.concatenate(parts)
 
-    best = least_squares(residuals, initial, x_scale=leeway, loss="soft_l1", ftol=1e-5, max_nfev=rounds)
-    mapping = _mapping(start, best.x)
+    # Counted in leeways from the start, so that the first step is of a plausible size too.
+    best = least_squares(residuals, np.zeros(len(initial)), loss="soft_l1", ftol=1e-5, max_nfev=rounds)
+    mapping = _mapping(start, initial + best.x * leeway)
     gaps = mapping.wide_rays(to_points(wide, mapping.aspects()[0])) - zoom_rays(mapping)
     # A geometry that no camera has explains nothing, however small its angles.
     errors = np.degrees(np.linalg.norm(gaps, axis=1)) if mapping.plausible else np.full(len(gaps), 180.0)
@@ -135,7 +136,8 @@ def _numbers(mapping: Mapping, zoomed: bool) -> tuple[Array, Array]:
         (zoom.centre, 0.02 if zoomed else 1e-4),  # only zooming shows it
         ([zoom.roll], 2.0),
         (np.log(mapping.aspects()), 0.2),
-        (np.diff(np.log(zoom.half_widths), prepend=0), 0.4),
+        (np.log(zoom.half_widths[:1]), 0.4),
+        (np.diff(np.log(zoom.half_widths)), 0.4 if zoomed else 1e-4),  # or a zoom read as 1.01 decides them
     ]
     pairs = np.array([(value, leeway) for values, leeway in groups for value in values])
     return pairs[:, 0], pairs[:, 1]
