@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from edge.frame import Frame
 from edge.ptz import steering
 from edge.ptz.clock import Clock
@@ -75,6 +77,18 @@ class Aimer:
 
     def shots(self, want: Pose) -> Iterator[AimedFrame]:
         """Aim ever better. The last shot is the best; one before it is a stopgap, unchecked."""
+        aspect = self.aspects[0]
+        for shot in self._shots(want):
+            if self.aspects[0] == aspect:
+                yield shot
+        if self.aspects[0] != aspect:  # the wide picture proved to be squeezed, so `want` was never its place
+            x, y = self.mapping.wide_points(
+                self.mapping.zoom_rays(np.array(self.mapping.zoom_lens.centre), want)
+            )
+            ray = self.mapping.wide_rays(np.array([x, y * aspect / self.aspects[0]]))
+            yield from self._shots(self.mapping.towards(ray, want.zoom))
+
+    def _shots(self, want: Pose) -> Iterator[AimedFrame]:
         frame = self.go(want)
         if not self.mover.profile.absolute_moves:
             yield AimedFrame(frame, self._holding(want, self.facing))

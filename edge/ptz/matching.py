@@ -1,5 +1,6 @@
 """HeadFinding the zoom picture in the wide one."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,11 +10,23 @@ import cv2
 import numpy as np
 
 from edge.frame import Floats, Frame, Picture, resize
-from edge.ptz.geometry import Array, Mapping, Pose, angles, half_width, to_fractions, to_points, turn, unit
+from edge.ptz.geometry import (
+    USUAL_ASPECT,
+    Array,
+    Mapping,
+    Pose,
+    angles,
+    half_width,
+    to_fractions,
+    to_points,
+    turn,
+    unit,
+)
 
 LEAST_PAIRS = 12
 _LEAST_LIKENESS = 0.55
 _CLEAR_LEAD = 1.25  # times the likeness of the next best place
+_CLEARLY_BETTER = 2.0  # times closer, before a stream is disbelieved about its shape
 _STRIP, _OVERLAP = 320, 48  # pixels
 _WIDEST_SEARCH = 768  # pixels: enough for a 100x lens, and a bound on memory with any other
 
@@ -77,16 +90,26 @@ def pair_up(first: Keypoints, second: Keypoints) -> Pairs | None:
     return Pairs(both[:, :2], both[:, 2:])
 
 
+def likely_aspects(wide: float, zoom: float) -> list[tuple[float, float]]:
+    """The given ones first. A stream may squeeze a 16:9 view into other pixels without saying so."""
+    return list(dict.fromkeys(itertools.product((wide, USUAL_ASPECT), (zoom, USUAL_ASPECT))))
+
+
 def recognise(wide: Frame, zoom: Frame, mapping: Mapping) -> tuple[Pose, Mapping] | None:
-    """The pose that the zoom picture shows, found without a guess, and the mapping with its true roll."""
-    wide_aspect, zoom_aspect = mapping.aspects(wide.aspect, zoom.aspect)
-    pairs = pair_up(Keypoints.of(wide, wide_aspect, 960), Keypoints.of(zoom, zoom_aspect, 480))
-    if pairs is None:
+    """The pose that the zoom picture shows, found without a guess, and the mapping with its true roll.
+
+    If the pictures fit together far better in other likely shapes, the mapping takes those too.
+    """
+    guesses = likely_aspects(*mapping.aspects(wide.aspect, zoom.aspect))
+    tries = (pair_up(Keypoints.of(wide, a, 960), Keypoints.of(zoom, b, 480)) for a, b in guesses)
+    if (pairs := next(filter(None, tries), None)) is None:
         return None
-    rays = mapping.wide_rays(to_points(pairs.first, wide_aspect))
-    axes = turn(np.eye(3), *angles(rays.mean(axis=0)))
-    local = rays @ axes.T
-    warp, _ = cv2.findHomography(to_points(pairs.second, zoom_aspect), local[:, :2] / local[:, 2:])
+    misfits = [_misfit(*_flattened(pairs, mapping, aspects)[:2]) for aspects in guesses]
+    aspects = guesses[int(np.argmin([misfits[0] / _CLEARLY_BETTER, *misfits[1:]]))]
+    if aspects != guesses[0]:
+        mapping = mapping.with_aspects(*aspects)
+    in_zoom, in_wide, axes = _flattened(pairs, mapping, aspects)
+    warp, _ = cv2.findHomography(in_zoom, in_wide)
     if warp is None:
         return None
     x, y = mapping.zoom_lens.centre
@@ -95,6 +118,20 @@ def recognise(wide: Frame, zoom: Frame, mapping: Mapping) -> tuple[Pose, Mapping
     pose = mapping.towards(centre, mapping.zoom_lens.zoom_for(10 * math.hypot(right, down) / ahead))
     rolled = replace(mapping.zoom_lens, roll=math.degrees(math.atan2(down, right)))
     return pose, replace(mapping, zoom_lens=rolled)
+
+
+def _flattened(pairs: Pairs, mapping: Mapping, aspects: tuple[float, float]) -> tuple[Array, Array, Array]:
+    """The zoom points, the wide ones as a camera that faces them would see them, and that camera's axes."""
+    rays = mapping.wide_rays(to_points(pairs.first, aspects[0]))
+    axes = turn(np.eye(3), *angles(rays.mean(axis=0)))
+    local = rays @ axes.T
+    return to_points(pairs.second, aspects[1]), local[:, :2] / local[:, 2:], axes
+
+
+def _misfit(first: Array, second: Array) -> float:
+    """How far two sets of points are from being the same but for place, size and roll: 0 to 1."""
+    a, b = ((points - points.mean(axis=0)) @ (1, 1j) for points in (first, second))
+    return math.sqrt(max(1 - abs(np.vdot(a, b)) ** 2 / (np.vdot(a, a) * np.vdot(b, b)).real, 0))
 
 
 def align(

@@ -95,6 +95,18 @@ def test_a_head_without_absolute_moves_is_steered_by_pictures(tmp_path, protocol
     assert not scene.ever
 
 
+@pytest.mark.parametrize("profile", [None, "steered"])
+@pytest.mark.parametrize(("camera", "size"), [("wide", (528, 432)), ("zoom", (352, 288))])
+def test_a_stream_that_is_squeezed_without_saying_so_is_aimed_uncalibrated(tmp_path, profile, camera, size):
+    scene = Scene(tmp_path, calibrated=False, profile=profile)
+    getattr(scene.unit, camera).stored_size, getattr(scene, camera).aspect = size, size[0] / size[1]
+    fire = scene.add("fire", 24, -28)
+    scene.run(20, until=lambda: any(look.outcome is ZoomOutcome.PICTURED for look in scene.looks))
+    assert scene.looks[-1].outcome is ZoomOutcome.PICTURED
+    assert scene.looked_at < 20
+    assert scene.frames(fire)
+
+
 def test_fires_share_the_camera_and_then_it_goes_home(scene):
     fires = [scene.add(1, -25), scene.add(2, 25)]
     scene.run(10)

@@ -17,7 +17,7 @@ from edge.ptz.calibration.fit import Overlap, ZoomStep, first_fit, refine
 from edge.ptz.calibration_file import Calibration
 from edge.ptz.errors import StoppedShort
 from edge.ptz.geometry import USUAL_ASPECT, Array, Mapping, Pose, to_points, wrap
-from edge.ptz.matching import Keypoints, Pairs, pair_up
+from edge.ptz.matching import Keypoints, Pairs, likely_aspects, pair_up
 from edge.ptz.rig import PtzRig
 
 # Fractions of the wide picture, in an order that has each axis turn both ways, to show its backlash.
@@ -90,9 +90,8 @@ class Survey:
         return fit.mapping
 
     def _search(self) -> Overlap:
-        """Also chooses the aspects to match by: a stream may squeeze a 16:9 view without saying so."""
-        wide, zoom = self._aimer.aspects
-        guesses = dict.fromkeys(itertools.product((wide, USUAL_ASPECT), (zoom, USUAL_ASPECT)))
+        """Also chooses the aspects to match by."""
+        guesses = likely_aspects(*self._aimer.aspects)
         home, step = self._rig.nominal.home, 0.85 * self._rig.profile.field_of_view
         turns = [sense * n * step for n in range(math.ceil(180 / step) + 1) for sense in (1, -1)][1:-1]
         tilts = (home.tilt, home.tilt + 35, home.tilt - 35)
