@@ -4,7 +4,6 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,28 +11,17 @@ import av
 from av.container import InputContainer
 
 from edge.capture.cadence import Cadence
+from edge.capture.connector import PATIENCE, Connector
 from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
 from edge.capture.key_frames import IDLE_AFTER_S, LONGEST_INTERVAL_S, KeyFrameDecoding
 from edge.capture.settings import CameraSettings
-from edge.capture.source import (
-    QUICK_START,
-    SilentSourceError,
-    explain,
-    is_unstamped,
-    is_url,
-    open_source,
-    read_packets,
-    refuse,
-)
+from edge.capture.source import explain, is_unstamped, is_url, read_packets, refuse
 from edge.capture.timing import ASSUMED_FPS, DamageRate, DecoderLoad, StreamClock, Timeline
 from edge.errors import FlamewatchError
 from edge.frame import Frame
 
 TIMEOUT_S = 4.0
-# Timeouts to wait for a first packet, by how many attempts have met silence. A hung connection is best
-# dropped at once, but a slow starter begins again with each new one.
-PATIENCE = (1, 3, 15)
 RETRY_S = 0.5
 DAMAGE_RETRY_S = 60.0  # where a new connection does not help, each only costs a second of video
 LOGIN_RETRY_S = 30.0  # cameras lock an account after a few wrong passwords in quick succession
@@ -65,8 +53,6 @@ class Camera:
         self._asked_at = asked_at
         self._looked_at = -math.inf
         self._gave_up_at = -math.inf  # on a damaged connection
-        self._silences = 0
-        self._bare_jpegs = False
         self._clock = StreamClock()
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
@@ -103,73 +89,43 @@ class Camera:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            settings, pause, before = self.settings, 0.0, self.frames
-            self.beat = time.monotonic()
+            self._watch(Connector(self.settings, TIMEOUT_S), stop)
+
+    def _watch(self, connector: Connector, stop: threading.Event) -> None:
+        def done() -> bool:
+            return stop.is_set() or self.settings is not connector.settings
+
+        while not done():
+            self._beat()
             try:
-                self._connect(settings, stop)
+                self._connect(connector, done)
             except FlamewatchError as error:
                 self.fault = str(error)
-                if isinstance(error, SilentSourceError) and self.frames == before:
-                    self._silences += 1
                 refused = av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError
                 pause = LOGIN_RETRY_S if isinstance(error.__context__, refused) else RETRY_S
-            for _ in range(round(pause / RETRY_S)):
-                self.beat = time.monotonic()
-                if self.settings is not settings or stop.wait(RETRY_S):
-                    break
-            if self.settings is not settings:
-                self._silences, self._bare_jpegs = 0, False
+                for _ in range(round(pause / RETRY_S)):
+                    self._beat()
+                    if done() or stop.wait(RETRY_S):
+                        break
 
-    def _connect(self, settings: CameraSettings, stop: threading.Event) -> None:
-        def done() -> bool:
-            return stop.is_set() or self.settings is not settings
+    def _beat(self) -> None:
+        self.beat = time.monotonic()
 
-        address = settings.address()
-        if not (container := self._open(settings, done)):
+    def _connect(self, connector: Connector, done: Callable[[], bool]) -> None:
+        if not (container := connector.open(done, self._beat)):
             return
         self.connections += 1
-        multipart = container.format.name == "mpjpeg"
+        address = connector.settings.address()
+        multipart = is_url(address) and container.format.name == "mpjpeg"
         read = self._play if not is_url(address) and Path(address).is_file() else self._follow
         try:
             with container:
                 problem = read(container, done)
         except av.FFmpegError as error:
-            self._bare_jpegs |= multipart and is_url(address) and isinstance(error, av.error.InvalidDataError)
+            connector.bare_jpegs |= multipart and isinstance(error, av.error.InvalidDataError)
             raise explain(address, error) from None
         if problem:
             raise refuse(address, problem)
-
-    def _open(self, settings: CameraSettings, done: Callable[[], bool]) -> InputContainer | None:
-        """On a thread of its own, since FFmpeg cannot be called away from a long wait. None once `done`."""
-        address, began = settings.address(), time.monotonic()
-        options = QUICK_START if is_url(address) else settings.device_options()
-        patience = TIMEOUT_S * PATIENCE[self._silences % len(PATIENCE)]
-        opened: Future[InputContainer] = Future()
-
-        def work() -> None:
-            try:
-                opened.set_result(
-                    open_source(
-                        address,
-                        timeout=TIMEOUT_S,
-                        patience=patience,
-                        options=options,
-                        bare_jpegs=self._bare_jpegs,
-                    )
-                )
-            except BaseException as error:
-                opened.set_exception(error)
-
-        threading.Thread(target=work, name="camera opening", daemon=True).start()
-        while not wait([opened], RETRY_S / 2).done:
-            if done():
-                return None
-            # FFmpeg allows the handshake and the first packet that long each. Beyond it, it is stuck.
-            self.beat = min(time.monotonic(), began + 2 * patience)
-        container = opened.result()
-        if time.monotonic() - began < TIMEOUT_S / 2:  # a slow starter keeps the patience that it needed
-            self._silences = 0
-        return container
 
     def _follow(self, container: InputContainer, done: Callable[[], bool]) -> str | None:
         """Read a live source until `done`, or say what went wrong."""

@@ -115,11 +115,10 @@ def open_source(
         else:
             address = f"file:{source}"  # or FFmpeg takes "12:30:00.mp4" for a protocol
     may_be_jpegs = address.lower().startswith("http") and not bare_jpegs
-    patience = patience or timeout
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + (patience or timeout)
     try:
         container: InputContainer = av.open(
-            address, timeout=(patience, timeout), **arguments, **_LENIENT_TAGS
+            address, timeout=(patience or timeout, timeout), **arguments, **_LENIENT_TAGS
         )
     except av.FFmpegError as error:
         if is_url(source) and time.monotonic() >= deadline:  # RTSP calls silence "invalid data"
@@ -127,15 +126,17 @@ def open_source(
         if not (may_be_jpegs and isinstance(error, av.error.InvalidDataError)):
             raise explain(source, error) from None
     else:
-        if not (fault := _fault(container)):
+        # When the wait for a first packet times out, FFmpeg still returns what the handshake told it.
+        late = is_url(source) and time.monotonic() >= deadline
+        if not (fault := _fault(container)) and not (late and patience):
             container.streams.video[0].codec_context.thread_count = 1
             return container
         multipart = container.format.name == "mpjpeg"
         container.close()
-        if is_url(source) and time.monotonic() >= deadline:
+        if late:
             raise _silent(source)
         if not (may_be_jpegs and multipart):
-            raise refuse(source, fault)
+            raise refuse(source, str(fault))
     # Browsers show MJPEG whose boundaries and headers FFmpeg refuses.
     return open_source(source, timeout=timeout, patience=patience, options=QUICK_START, bare_jpegs=True)
 

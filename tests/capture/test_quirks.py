@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from edge import Detector
-from edge.capture import live, timing
+from edge.capture import connector, live, timing
 from edge.capture.live import Camera
 from edge.capture.settings import CameraSettings
 from edge.capture.supervision import VideoSupervisor
@@ -102,12 +102,23 @@ def test_a_first_picture_that_takes_eleven_timeouts_arrives(rtsp, monkeypatch, w
 
 
 def test_a_long_wait_neither_looks_stuck_nor_delays_a_stop(rtsp, monkeypatch):
-    monkeypatch.setattr(live, "PATIENCE", (15,))
+    monkeypatch.setattr(connector, "PATIENCE", (15,))
     with rtsp() as server:
         server.faults = VideoFaults(silent_s=45)
         with watching(server) as camera:
             until(lambda: server.attempts and camera.beat > server.attempts[0] + 1)
         assert not camera._thread.is_alive()
+
+
+def test_a_hung_connection_is_not_waited_out_once_a_prompt_camera_is_back(rtsp, monkeypatch):
+    monkeypatch.setattr(live, "TIMEOUT_S", 1.0)
+    monkeypatch.setattr(connector, "PATIENCE", (1, 60))
+    with rtsp() as server, watching(server) as camera:
+        assert sees_the_card(camera)
+        before, server.stalled = len(server.attempts), True
+        until(lambda: len(server.attempts) >= before + 3)
+        server.stalled = False
+        until(lambda: camera.wait(time.monotonic(), 0.1))
 
 
 @pytest.mark.parametrize(("codec", "loss"), [("h264", 0.15), ("h264", 0.3), ("h265", 0.15)])
