@@ -22,12 +22,11 @@ import httpx
 import numpy as np
 from pysiaalarm import SIAAccount, SIAClient
 
-from edge import Box, Detector
-from edge.config import load_config
-from edge.events import Action, Command
+from edge import Box
 from edge.frame import Frame
-from edge.notify.notifier import Notifier
-from edge.runtime.desk import Desk, Faults
+from edge.model.commands import IncidentCommand
+from edge.unit.service import Service
+from hw_sim.demo import running
 from hw_sim.flame import FluidFlame
 from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
@@ -80,38 +79,36 @@ def measure(alarms: int, width: int, folder: Path, stack: ExitStack) -> dict[str
     ]
     tables = {
         "unit": {"name": "bench", "state_dir": "state"},
-        "wide": {"source": room.url},
+        "wide": {"source": "unused"},
         "notify": channels,
     }
     (folder / "unit.toml").write_text(to_toml(tables))
-    config, faults = load_config(folder / "unit.toml"), Faults()
-    notifier = Notifier("bench", config.unit.state_dir, config.notify, config.evidence, faults.report, print)
-    desk, detector = Desk(config, notifier, faults, 0), Detector()
-    detector.warm_up()
-    notifier.start()
-    stack.callback(notifier.stop)
+    service = Service(folder / "unit.toml")
+    pipeline = service.api.pipeline()
+    pipeline.run = lambda stop: stop.wait()  # this thread gives it the frames
+    pipeline.faults = lambda t: {}
+    stack.enter_context(running(service.run))
 
     starts: list[float] = []
     deciding, cpu = [], []
     for index, frame in enumerate(itertools.cycle(footage(width))):
         frame, began = replace(frame, t=index / 15), time.monotonic()
         cpu_before = time.process_time()
-        regions = detector.observe(frame)
-        decided = time.monotonic()
-        desk.observe(frame, regions, True)
-        for incident in notifier.open_incidents():
+        pipeline.analyse(frame)
+        decided = pipeline.beat = time.monotonic()
+        for incident in service.api.state.incidents:
             if incident.alarmed:
                 starts.append(began)
                 until(lambda: all(len(times) == len(starts) for times in arrivals.values()))
                 deciding.append(decided - began)
                 cpu.append(time.process_time() - cpu_before)
-                desk.command(Command(Action.RESET, incident.number, "benchmark"))
-                until(lambda: not any(notifier.backlog().values()))
+                service.api.command(IncidentCommand(action="reset", incident=incident.number))
+                until(lambda: not any(service.notifier.backlog().values()))
         if len(starts) >= alarms:
             break
         assert starts or index < 900, "the flame raised no alarm"
     delays = {name: list(np.subtract(times, starts)) for name, times in arrivals.items()}
-    delays |= {"of which the detector": deciding, "CPU, receivers included": cpu}
+    delays |= {"of which the analysis": deciding, "CPU, receivers included": cpu}
 
     body, delays["bare POST of that size"] = bytes(len(room.messages[0].pictures["wide"]) * 4 // 3), []
     with httpx.Client(trust_env=False) as client:

@@ -17,13 +17,13 @@ import cv2
 import numpy as np
 
 from edge import Detector
-from edge.events import EventType
 from edge.frame import Floats, Frame, resize
 from edge.incident import Incidents
 from edge.learn.composite import Cutout, cut_flame
 from edge.learn.corpus import FOLDS, Clip, model_folder, read_clips
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import FlameLabeller
+from edge.model.event_type import EventType
 from edge.ptz.controller import Activity, PtzController
 from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from hw_sim.bench import Bench

@@ -18,7 +18,8 @@ import psutil
 
 from edge.capture.live import Camera
 from edge.capture.settings import CameraSettings
-from edge.service import Service
+from edge.model.commands import IncidentCommand
+from edge.unit.service import Service
 from hw_sim.rtsp import FPS, RtspCamera, encode
 from hw_sim.site import Site, to_toml
 from hw_sim.unit import SimUnit
@@ -92,7 +93,7 @@ def alarms(folder, fault):
             for count in range(2, ALARMS + 2):
                 time.sleep(0.3 + count % 7 / 105)
                 began = time.monotonic()
-                service.face.reset(alarm.data["incident"], "benchmark")
+                service.api.command(IncidentCommand(action="reset", incident=alarm.data["incident"]))
                 alarm = site.room.wait_for("fire.alarm", 30, count)
                 delays.append(alarm.arrived - began)
         finally:

@@ -9,11 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from edge import Detector
 from hw_sim.receiver import Receiver
 from tests.service.soak import Scenes, play_round, usage
 from tests.service.stepped import SteppedUnit
-from tests.service.waiting import until
 
 ROUNDS = 48
 
@@ -21,10 +19,9 @@ ROUNDS = 48
 def main():
     scenes, expected, heard = Scenes(), Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder, Receiver() as room:
-        unit = SteppedUnit(Path(folder), room, Detector())
+        unit = SteppedUnit(Path(folder), room, real_detector=True)
         for number in range(ROUNDS):
             expected.update(["fire.alarm", *play_round(unit, scenes, number, 1800)])
-            until(lambda: not any(unit.notifier.backlog().values()))
             news = [each for each in room.messages if each.type in ("fire.alarm", "trouble.raised")]
             heard.update(each.data.get("key", each.type) for each in news)
             room.messages.clear()  # the receiver shares this process, and so its memory
@@ -33,7 +30,7 @@ def main():
                 print(f"hour {unit.t // 3600:2}", usage(psutil.Process(), unit.state_dir), flush=True)
         print("heard:", dict(heard), "\nmissing:", dict(expected - heard), "\nextra:", dict(heard - expected))
         print("still raised:", unit.troubles())
-        unit.notifier.stop()
+        unit.stop()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import os
 import socket
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,10 +11,11 @@ from edge.capture.settings import CameraSettings, WideSettings
 from edge.choices import Sensitivity
 from edge.errors import FlamewatchError
 from edge.incident.settings import MAX_AREAS, MAX_MASKED, AreaSettings, masked_share
+from edge.model.trouble import DEFAULT_CAMERA
 from edge.notify.settings import ChannelSettings
 from edge.ptz.settings import MountSettings, PtzSettings
 from edge.section import Section
-from edge.settings_file import load_settings
+from edge.settings_file import SettingsError, naming, read_tables, settings_from
 from edge.store.settings import EvidenceSettings
 from edge.thermal.settings import ThermalSettings
 from edge.web.settings import ConsoleSettings
@@ -58,10 +59,20 @@ class Config(Section):
             raise ValueError("the masks cover the whole picture, so no fire could raise an alarm")
         return self
 
+    @property
+    def cameras(self) -> dict[str, WideSettings]:
+        return {DEFAULT_CAMERA: self.wide}
+
+
+def config_from(tables: dict[str, Any], path: Path) -> Config:
+    folder = path.absolute().parent
+    config = settings_from(Config, tables, folder)
+    try:
+        return config.model_copy(update={"ptz": config.ptz and config.ptz.resolved(folder)})
+    except FlamewatchError as error:
+        raise SettingsError(str(error), ("ptz",)) from None
+
 
 def load_config(path: Path) -> Config:
-    config = load_settings(Config, path)
-    try:
-        return config.model_copy(update={"ptz": config.ptz and config.ptz.resolved(path.absolute().parent)})
-    except FlamewatchError as error:
-        raise FlamewatchError(f"{path}: {error}") from None
+    with naming(path):
+        return config_from(read_tables(path), path)

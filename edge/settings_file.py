@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
@@ -20,54 +21,78 @@ CREDENTIAL = "credential:"
 _Model = TypeVar("_Model", bound=Section)
 
 
+class SettingsError(FlamewatchError):
+    def __init__(self, message: str, place: tuple[int | str, ...], unknown_key: bool = False) -> None:
+        super().__init__(message)
+        self.place = place  # the table, its number among its kind if it has one, and the key
+        self.unknown_key = unknown_key
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Errors within it name the file."""
+    try:
+        yield
+    except RecursionError:
+        raise FlamewatchError(f"{path}: its values are nested too deeply") from None
+    except FlamewatchError as error:
+        raise FlamewatchError(f"{path}: {error}") from None
+
+
 def load_settings(model: type[_Model], path: Path) -> _Model:
     """Relative paths in the file start from its folder."""
-    try:
+    with naming(path):
         return settings_from(model, read_tables(path), path.absolute().parent)
-    except RecursionError:
-        problem = "its values are nested too deeply"
-    except FlamewatchError as error:
-        problem = str(error)
-    raise FlamewatchError(f"{path}: {problem}")
 
 
 def settings_from(model: type[_Model], tables: dict[str, Any], folder: Path) -> _Model:
     try:
-        settings = model.model_validate(_with_credentials(tables, folder), context={"folder": folder})
+        settings = model.model_validate(_with_credentials(tables, folder, ()), context={"folder": folder})
     except ValidationError as error:
         # A misspelt key also makes the right one missing, and the misspelling is the cause.
         first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
-        raise FlamewatchError(_explain(first, model)) from None
+        raise SettingsError(
+            _explain(first, model), first["loc"], first["type"] == "extra_forbidden"
+        ) from None
     return cast(_Model, _anchored(settings, folder))
 
 
-def read_tables(path: Path) -> dict[str, Any]:
+def read_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise FlamewatchError(f"larger than {MAX_BYTES // 10**6} MB")
-        return tomllib.loads(text)
     except OSError as error:
         raise FlamewatchError(error.strerror) from None
     except UnicodeDecodeError:
         raise FlamewatchError("not UTF-8 text; save it as UTF-8") from None
+    if len(text) > MAX_BYTES:
+        raise FlamewatchError(f"larger than {MAX_BYTES // 10**6} MB")
+    return text
+
+
+def read_tables(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
     except ValueError as error:
         hint = "; text goes in straight quotes, 'like this'" if re.search("value|string", str(error)) else ""
         raise FlamewatchError(f"not valid TOML: {error}{hint}") from None
 
 
-def _with_credentials(value: Any, folder: Path, key: str = "") -> Any:
+def _with_credentials(value: Any, folder: Path, place: tuple[int | str, ...]) -> Any:
     """Replace each "credential:NAME" with what that file holds."""
     match value:
         case dict():
-            return {name: _with_credentials(item, folder, name) for name, item in value.items()}
+            return {name: _with_credentials(item, folder, (*place, name)) for name, item in value.items()}
         case list():
-            return [_with_credentials(item, folder, key) for item in value]
+            return [_with_credentials(item, folder, (*place, index)) for index, item in enumerate(value)]
         case str() if value.startswith(CREDENTIAL):
-            return _credential(value.removeprefix(CREDENTIAL), folder)
-        case str() if key != "name" and re.search(r"[\x00-\x1f]", value):
-            raise FlamewatchError(f"{key} holds a control character; put a backslash in 'single quotes'")
+            try:
+                return _credential(value.removeprefix(CREDENTIAL), folder)
+            except FlamewatchError as error:
+                raise SettingsError(str(error), place) from None
+        case str() if place[-1] not in ("name", "camera") and re.search(r"[\x00-\x1f]", value):
+            key = next(part for part in reversed(place) if isinstance(part, str))
+            raise SettingsError(f"{key} holds a control character; put a backslash in 'single quotes'", place)
     return value
 
 

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import httpx
 
-from edge.service import Service
+from edge.room.service import Room
+from edge.room.settings import RoomConfig
 from edge.settings_file import settings_from
+from edge.unit.service import Service
 from edge.web.accounts import Accounts
-from edge.web.post import Switchboard
+from edge.web.backend import Switchboard
 from edge.web.roles import Role
-from edge.web.room.room import Room
-from edge.web.room.settings import RoomConfig
 from hw_sim.fleet import Fleet, fire_pictures
 from hw_sim.mosquitto import Mosquitto, allow_connections
 from hw_sim.narrator import Narrator, Over
@@ -70,7 +70,7 @@ def run_demo(
         board = Switchboard(switches)
         service = Service(site.config, switchboard=board)
         stack.enter_context(running(service.run))
-        tour = partial(tour_unit, story, board, site.room, service.face)
+        tour = partial(tour_unit, story, board, site.room, service.api)
         if broker and units:
             config = settings_from(
                 RoomConfig, {"broker": {"url": broker.url}, "web": {"port": free_port()}}, folder
@@ -79,7 +79,7 @@ def run_demo(
             room = Room(config, board)
             stack.enter_context(running(room.run))
             stack.enter_context(fleet)
-            tour = partial(tour_room, story, board, room.post, NAME, units)
+            tour = partial(tour_room, story, board, room.backend, NAME, units)
 
         with suppress(Over):
             for name, link in links.items():

@@ -9,31 +9,31 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, Self, cast
+from typing import Self, cast
 
 from paho.mqtt.client import Client, MQTTMessage
 
+from edge.clock import system_now
 from edge.errors import FlamewatchError
-from edge.events import Action, Event, EventType
 from edge.frame import Frame
+from edge.incident.areas import Area
+from edge.incident.manager import AlarmManager, Areas
+from edge.model.commands import IncidentCommand, parse_command
+from edge.model.event_type import EventType
+from edge.model.state import Heartbeat
+from edge.model.trouble import DEFAULT_CAMERA
+from edge.model.wire import new_id
 from edge.notify.broker import KEEPALIVE, host_and_port, make_client
-from edge.notify.channel import envelope
-from edge.notify.commands import parse_command
 from edge.notify.mqtt import unit_topic
 from edge.notify.settings import BrokerSettings
-from edge.notify.situation import Situation
-from edge.store.pictures import WIDE_WIDTH, jpeg
+from edge.pictures import WIDE_WIDTH, jpeg
+from edge.region import Box, Region, Verdict
 from hw_sim.props import Flame, Prop
 from hw_sim.unit import SimUnit
 
 HEARTBEAT_S = 10.0
-FIRE = {
-    "zone": "East yard",
-    "confidence": 0.98,
-    "reasons": ["simulated"],
-    "bearing": 12.0,
-    "bearing_from": "north",
-}
+_AREAS = {DEFAULT_CAMERA: Areas([Area.from_box("East yard", Box(0, 0, 1, 1))], [])}
+_PLACE = {"bearing": 12.0, "bearing_from": "north"}
 
 
 def fire_pictures() -> dict[str, bytes]:
@@ -53,11 +53,12 @@ class FleetUnit:
     def __init__(self, name: str, broker: BrokerSettings, due: float) -> None:
         self.name = name
         self.silent = False  # as if its cable were cut: the connection stays, and nothing passes
-        self.situation = Situation()
+        self.manager = AlarmManager(name, lambda camera, box: _PLACE)
+        self.manager.configure(_AREAS, system_now())
         self.due = due
         self._topic = unit_topic(broker.prefix, name)
         self._broker = broker
-        self._last_incident = 0
+        self._fires = 0
 
     def connect(self) -> socket.socket:
         client = self.client = make_client(self._broker, f"fleet-{self.name}")
@@ -73,37 +74,54 @@ class FleetUnit:
 
     def beat(self) -> None:
         health = {"temperature": 41 + sum(self.name.encode()) % 17, "fps": 25, "analysis_hz": 15}
-        state = Event.new(EventType.HEARTBEAT, self.name, data=self.situation.to_json() | {"health": health})
-        payload = json.dumps(envelope(state, interval=HEARTBEAT_S))
+        about = {"id": new_id(), "type": EventType.HEARTBEAT, "time": system_now().utc, "unit": self.name}
+        state = Heartbeat.model_validate(dict(self.manager.state) | about | {"health": health})
+        payload = json.dumps(state.envelope(interval=HEARTBEAT_S))
         self.client.publish(f"{self._topic}/state", payload, qos=1, retain=True)
 
     def alarm(self, pictures: Mapping[str, bytes]) -> None:
-        number = self._last_incident = self._last_incident + 1
-        self.tell(EventType.ALARM, number, FIRE, {"wide": pictures["wide"]})
-        self.tell(EventType.UPDATE, number, FIRE, {"zoom": pictures["zoom"]})
-
-    def tell(
-        self,
-        type: EventType,
-        number: int | None,
-        data: Mapping[str, Any],
-        pictures: Mapping[str, bytes] | None = None,
-    ) -> None:
-        event, pictures = self.situation.take(Event.new(type, self.name, number, data)), pictures or {}
-        self.client.publish(
-            f"{self._topic}/event", json.dumps(envelope(event, pictures=list(pictures))), qos=1
+        """A new fire, apart from the last fifteen."""
+        self._fires += 1
+        x, y = self._fires % 4 / 4, self._fires // 4 % 4 / 4
+        flame = Region(self._fires, Box(x, y, x + 0.05, y + 0.05), Verdict.FIRE, 0.98, ("simulated",))
+        self.manager.observe(DEFAULT_CAMERA, [flame], False, now := system_now())
+        self.manager.zoomed(
+            DEFAULT_CAMERA, self.manager.state.incidents[-1].number, pictures["zoom"], True, "", now
         )
-        for name, picture in pictures.items():
-            self.client.publish(f"{self._topic}/picture/{name}/{event.id}", picture, qos=1)
+        self._tell(pictures["wide"])
+
+    def put_out(self) -> None:
+        now = system_now()
+        for seconds in range(32):
+            self.manager.observe(DEFAULT_CAMERA, [], True, now._replace(t=now.t + seconds))
+        self._tell()
+
+    def report(self, key: str, message: str | None) -> None:
+        now = system_now()
+        self.manager.report(key, message, now.t)
+        self.manager.tick(now._replace(t=now.t + 3600))  # with no wait for flapping
+        self._tell()
+
+    def command(self, command: IncidentCommand) -> None:
+        self.manager.act(command, system_now())
+        self._tell()
+
+    def _tell(self, wide: bytes = b"") -> None:
+        for event, _ in self.manager.take_changes():
+            pictures = {"wide": wide} if event.type is EventType.ALARM else event.pictures
+            self.client.publish(
+                f"{self._topic}/event", json.dumps(event.envelope(pictures=list(pictures))), qos=1
+            )
+            for name, picture in pictures.items():
+                self.client.publish(f"{self._topic}/picture/{name}/{event.id}", picture, qos=1)
         self.beat()
 
     def _obey(self, client: Client, _: object, message: MQTTMessage) -> None:
         with suppress(FlamewatchError):
-            command, _id = parse_command(bytes(message.payload), default_by="mqtt")
-            type = EventType.RESET if command.action is Action.RESET else EventType.ACKNOWLEDGED
-            self.tell(type, command.incident, {"by": command.by, "false_alarm": command.false_alarm})
-            reply = {"action": command.action, "incident": command.incident, "accepted": True}
-            client.publish(f"{self._topic}/reply", json.dumps(reply))
+            if isinstance(command := parse_command(bytes(message.payload), "mqtt"), IncidentCommand):
+                self.command(command)
+                reply = {"action": command.action, "incident": command.incident, "accepted": True}
+                client.publish(f"{self._topic}/reply", json.dumps(reply))
 
 
 class Fleet:

@@ -14,7 +14,9 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Literal, Self, TypeAlias
 
-Fault: TypeAlias = Literal["hang", "drop"] | int | None  # "drop" takes the message and never says so
+ReceiverFault: TypeAlias = (
+    Literal["hang", "drop", "trickle"] | int | None
+)  # "drop" takes it and never says so
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Receiver:
         self._key = secrets.token_bytes(24)
         self.secret = "whsec_" + base64.b64encode(self._key).decode()
         self.port = 0
-        self.fault: Fault | Callable[[Message], Fault] = None
+        self.fault: ReceiverFault | Callable[[Message], ReceiverFault] = None
         self.messages: list[Message] = []  # the first copy of each event
         self.repeats: list[Message] = []
         self.heartbeats: list[Message] = []
@@ -127,6 +129,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.room._keep(message)
         if fault == "hang":
             self.rfile.read()  # until the unit gives up
+        if fault == "trickle":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slowly: ")
+            for _ in range(50_000):  # or until the unit hangs up
+                self.wfile.write(b".")
+                time.sleep(0.05)
         if isinstance(fault, str):
             self.close_connection = True
             return None

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from edge.events import EventType
-from edge.web.post import Switch
+from edge.web.backend import Switch
 from hw_sim.fleet import Fleet, FleetUnit
 from hw_sim.props import Flame, Prop
 from hw_sim.site import Site
@@ -54,13 +53,12 @@ def fleet_switches(fleet: Fleet, pictures: Mapping[str, bytes]) -> dict[str, Swi
         for unit in units:
             if on:
                 unit.alarm(pictures)
-            for incident in () if on else unit.situation.incidents():
-                unit.tell(EventType.GONE, incident.number, {})
+            else:
+                unit.put_out()
 
     def blind(on: bool) -> None:
-        type = EventType.TROUBLE_RAISED if on else EventType.TROUBLE_CLEARED
-        trouble = {"key": "wide.lost", "message": "The unit is blind: no video from the wide camera"}
-        fleet.do(lambda: middle.tell(type, None, trouble))
+        message = "The unit is blind: no video from the wide camera"
+        fleet.do(partial(middle.report, "wide.lost", message if on else None))
 
     tenth, middle, last = fleet.units[::10], fleet.units[len(fleet.units) // 2], fleet.units[-1]
     return {

@@ -3,17 +3,17 @@
 from collections import Counter
 from typing import Any
 
-from edge.events import Action, Command
-from edge.runtime.face import Face
-from edge.web.post import Switchboard
-from edge.web.room.post import RoomPost
+from edge.model.commands import IncidentCommand
+from edge.room.backend import RoomBackend
+from edge.unit.api import Api
+from edge.web.backend import Switchboard
 from hw_sim.narrator import Narrator
 from hw_sim.receiver import Message, Receiver
 
 QUIET_S = 3.0
 
 
-def tour_unit(story: Narrator, board: Switchboard, room: Receiver, face: Face) -> None:
+def tour_unit(story: Narrator, board: Switchboard, room: Receiver, api: Api) -> None:
     def expect(type: str, count: int, incident: int | None = None) -> Message:
         def arrived() -> list[Message]:
             messages = [each for each in room.messages if each.type == type]
@@ -27,8 +27,8 @@ def tour_unit(story: Narrator, board: Switchboard, room: Receiver, face: Face) -
     first = expect("fire.alarm", 1).data["incident"]
     expect("fire.update", 1, first)
     story.say("site", "An operator acknowledges it.")
-    if any(fire.number == first for fire in face.status().fires):  # or somebody at the console was quicker
-        face.acknowledge(first, "the operator")
+    if any(each.number == first for each in api.state.incidents):  # or somebody at the console was quicker
+        api.command(IncidentCommand(action="acknowledge", incident=first, by="the operator"))
     story.pause(2)
 
     story.say("site", "A second fire starts in the east yard.")
@@ -44,7 +44,7 @@ def tour_unit(story: Narrator, board: Switchboard, room: Receiver, face: Face) -
     expect("trouble.cleared", 1)
 
 
-def tour_room(story: Narrator, board: Switchboard, room: RoomPost, real_unit: str, units: int) -> None:
+def tour_room(story: Narrator, board: Switchboard, room: RoomBackend, real_unit: str, units: int) -> None:
     def shown() -> list[dict[str, Any]]:
         return list(room.snapshot(None)["units"])
 
@@ -69,7 +69,9 @@ def tour_room(story: Narrator, board: Switchboard, room: RoomPost, real_unit: st
     tally()
     story.say("site", "An operator in the room acknowledges it.")
     if incident := room.open_incident(alarms[0]["id"]):
-        room.command(incident, Command(Action.ACKNOWLEDGE, incident.number, "the operator"))
+        room.command(
+            incident, IncidentCommand(action="acknowledge", incident=incident.number, by="the operator")
+        )
 
     story.say("site", "Fires start at every tenth of the other units.")
     board.turn("many", True)

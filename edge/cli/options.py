@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import getpass
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -11,3 +13,7 @@ ConfigOption = Annotated[
     Path,
     typer.Option("--config", "-c", envvar="FLAMEWATCH_CONFIG", help="The unit's settings.", metavar="FILE"),
 ]
+
+
+def login_name() -> str:
+    return os.environ.get("SUDO_USER") or getpass.getuser()

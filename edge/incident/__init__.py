@@ -1,4 +1,4 @@
-"""Regions, zoom verdicts and operator actions become events. No I/O: time is always an argument."""
+"""Regions, zoom results, commands and faults become events. No I/O: time is always an argument."""
 
 from edge.incident.areas import Area
 from edge.incident.machine import Incidents

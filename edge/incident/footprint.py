@@ -1,7 +1,7 @@
 """Where one fire has lately been, which decides what else belongs to it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from edge.region import Box, Region
 
@@ -25,14 +25,20 @@ def _within(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
 
 
+def around(regions: Iterable[Region]) -> Box:
+    return Box.around(region.box for region in regions)
+
+
 def cluster(regions: Sequence[Region]) -> list[list[Region]]:
-    """Group regions that adjoin, directly or through others."""
-    groups: list[list[Region]] = []
+    """Group regions that adjoin, directly or through others. A long front of flame has longer gaps."""
+    groups: dict[Box, list[Region]] = {}
     for region in regions:
-        joined = [group for group in groups if any(adjoin(region.box, other.box) for other in group)]
-        groups = [group for group in groups if group not in joined]
-        groups.append([*(other for group in joined for other in group), region])
-    return groups
+        box, group = region.box, [region]
+        while joined := [other for other in groups if adjoin(box, other)]:
+            box = Box.around([box, *joined])
+            group = [*(part for other in joined for part in groups.pop(other)), *group]
+        groups[box] = group
+    return list(groups.values())
 
 
 class Footprint:
@@ -43,17 +49,20 @@ class Footprint:
         self._burnt_s = 0.0
         self._parts: dict[int | None, tuple[Box, float]] = {None: (box, 0.0)}
 
+    @property
+    def parts(self) -> list[Box]:
+        return [part for part, _ in self._parts.values()]
+
     def distance(self, box: Box) -> float:
         """To the centre of the nearest adjoining part, or infinity if none adjoins."""
-        parts = [self.box, *(part for part, _ in self._parts.values())]
-        near = [part for part in parts if adjoin(box, part)]
+        near = [part for part in (self.box, *self.parts) if adjoin(box, part)]
         return min((math.dist(box.centre, part.centre) for part in near), default=math.inf)
 
     def touches(self, box: Box) -> bool:
         return self.box.padded(JITTER, JITTER).shared_area(box) > 0
 
     def mark(self, regions: Sequence[Region], elapsed: float) -> None:
-        self.box = Box.around(region.box for region in regions)
+        self.box = around(regions)
         self._burnt_s += elapsed
         self._parts = {
             key: part for key, part in self._parts.items() if self._burnt_s - part[1] < PART_MEMORY_S

@@ -1,9 +1,9 @@
-"""What the incident machine says to the room."""
+"""What `Incidents` says has happened."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
-from edge.events import EventType
+from edge.model.event_type import EventType
 from edge.region import Box
 
 
@@ -13,21 +13,21 @@ class Cause(StrEnum):
     DETECTED = "flame detected"
     ZOOM = "flame confirmed by the zoom camera"
     RETURNED = "flame has returned"
+    RESTARTED = "flame is seen after the unit was down"
     GROWN = "flame has grown"
+    SPREAD = "flame has reached another zone"
+    SEAT = "flame has started at a separate seat"
 
 
 @dataclass(frozen=True, slots=True)
 class Fire:
-    """An incident, or an announced suspect, at one moment."""
+    """The flame of an incident, or an announced suspect, as it was last seen."""
 
     number: int
     box: Box
     confidence: float = 0.0
     reasons: tuple[str, ...] = ()
     zone: str | None = None
-    acknowledged: bool = False
-    gone: bool = False
-    alarms: int = 0  # none for a suspect
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,4 +35,3 @@ class Notice:
     type: EventType
     fire: Fire
     cause: Cause | None = None
-    by: str | None = None

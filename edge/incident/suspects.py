@@ -1,11 +1,11 @@
 """Doubtful regions, from first sight until the zoom camera or time settles them."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from edge.events import EventType
 from edge.incident.notices import Fire, Notice
+from edge.model.event_type import EventType
 from edge.region import Box, Region
 
 FORGET_AFTER_S = 10.0
@@ -46,7 +46,7 @@ class Suspects:
         lost = [suspect for suspect in unclaimed.values() if t - suspect.seen > FORGET_AFTER_S]
         return [self.open.pop(suspect.id).withdraw() for suspect in lost]
 
-    def announce(self, patience: float, numbers: Iterator[int], t: float) -> list[Notice | None]:
+    def announce(self, patience: float, next_number: Callable[[], int], t: float) -> list[Notice | None]:
         """Warn the room of those that nothing has settled in time."""
         self._warned = [(box, when) for box, when in self._warned if t - when < WARN_AGAIN_S]
         notices: list[Notice | None] = []
@@ -56,7 +56,7 @@ class Suspects:
                 continue
             if all(region.box.share_inside(box) < 0.5 for box, _ in self._warned):
                 self._warned.append((region.box, t))
-                suspect.announced = Fire(next(numbers), region.box, region.confidence, region.reasons)
+                suspect.announced = Fire(next_number(), region.box, region.confidence, region.reasons)
                 notices.append(Notice(EventType.SUSPECT, suspect.announced))
         return notices
 
@@ -64,6 +64,12 @@ class Suspects:
         if suspect := self.open.get(id):
             suspect.dismissed = dismissed
         return suspect.withdraw() if suspect and dismissed else None
+
+    def close(self, number: int) -> None:
+        """A person has reset it, so the room has nothing more to hear of it under that number."""
+        for suspect in self.open.values():
+            if suspect.announced and suspect.announced.number == number:
+                suspect.announced = None
 
     def take(self, box: Box) -> int | None:
         """Drop the suspect that turned out to be this fire, and give the number the room knows it by."""

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from edge.events import Event, EventType
-from edge.notify.wording import details, one_line, place
+from edge.model.event_type import EventType
+from edge.model.events import Event, FireEvent
+from edge.model.wording import details, one_line, place_of
 
 _NAMESPACE = "urn:oasis:names:tc:emergency:cap:1.2"
 _STATUS = {EventType.TEST: "Test", EventType.HEARTBEAT: "System"}
@@ -21,15 +22,18 @@ _GRADES = {  # category, urgency, severity, certainty
     EventType.RESET: ("Fire", "Past", "Minor", "Observed"),
     EventType.TROUBLE_RAISED: ("Infra", "Expected", "Moderate", "Observed"),
     EventType.TROUBLE_CLEARED: ("Infra", "Past", "Minor", "Observed"),
+    EventType.PAUSE_STARTED: ("Infra", "Expected", "Minor", "Observed"),
+    EventType.PAUSE_ENDED: ("Infra", "Past", "Minor", "Observed"),
 }
 
 
 def to_cap(event: Event, pictures: Mapping[str, bytes]) -> bytes:
-    data, sender = event.data, quote(event.unit, safe="")
-    follows = [f"{sender},{id},{_time(datetime.fromisoformat(time))}" for id, time in data.get("follows", ())]
-    closes = event.type is EventType.RESET or (event.type is EventType.GONE and not data["alarmed"])
+    fire, sender = event if isinstance(event, FireEvent) else None, quote(event.unit, safe="")
+    follows = [f"{sender},{id},{_time(time)}" for id, time in (fire and fire.follows) or ()]
+    suspect = fire is not None and not fire.alarmed
+    closes = event.type is EventType.RESET or (event.type is EventType.GONE and suspect)
     kind = "Alert" if event.type is EventType.ALARM or not follows else "Cancel" if closes else "Update"
-    graded = EventType.SUSPECT if event.type is EventType.UPDATE and not data["alarmed"] else event.type
+    graded = EventType.SUSPECT if event.type is EventType.UPDATE and suspect else event.type
     category, urgency, severity, certainty = _GRADES.get(graded, ("Other", "Unknown", "Minor", "Unknown"))
 
     # The schema fixes the order of the elements.
@@ -37,12 +41,12 @@ def to_cap(event: Event, pictures: Mapping[str, bytes]) -> bytes:
     _add(alert, identifier=event.id, sender=sender, sent=_time(event.time))
     _add(alert, status=_STATUS.get(event.type, "Actual"), msgType=kind, scope="Restricted")
     _add(alert, restriction="For the site's monitoring room")
-    _add(alert, references=" ".join(follows), incidents=event.incident_id)
+    _add(alert, references=" ".join(follows), incidents=fire.incident_id if fire else None)
     info = SubElement(alert, "info")
     _add(info, category=category, event=event.type, urgency=urgency, severity=severity, certainty=certainty)
-    _add(info, senderName=event.unit, headline=data.get("summary", "")[:160])
+    _add(info, senderName=event.unit, headline=(event.summary or "")[:160])
     SubElement(info, "description").text = "\n".join(details(event))
-    for key, value in {**data, "incident": event.incident}.items():
+    for key, value in (event.details() | {"incident": fire and fire.incident}).items():
         if value is not None and key != "follows":
             text = value if isinstance(value, str) else json.dumps(value)
             _add(SubElement(info, "parameter"), valueName=key, value=text or " ")
@@ -52,9 +56,9 @@ def to_cap(event: Event, pictures: Mapping[str, bytes]) -> bytes:
         _add(resource, resourceDesc=f"{name} picture", mimeType="image/jpeg", size=str(len(picture)))
         SubElement(resource, "derefUri").text = content
     area = SubElement(info, "area")
-    _add(area, areaDesc=place(event.unit, data))
-    if data.get("latitude") is not None:
-        _add(area, circle=f"{data['latitude']:.6f},{data['longitude']:.6f} 0")
+    _add(area, areaDesc=place_of(event))
+    if fire and fire.latitude is not None:
+        _add(area, circle=f"{fire.latitude:.6f},{fire.longitude:.6f} 0")
     return bytes(tostring(alert, encoding="utf-8", xml_declaration=True))
 
 

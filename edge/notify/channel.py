@@ -1,14 +1,23 @@
 """What every channel does, and what it may ask of the unit."""
 
+import logging
+import math
 import ssl
+import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from edge.events import Command, Event, timestamp
-from edge.store.incident import Incident
+from edge.model.commands import Command
+from edge.model.events import Event
+from edge.model.state import Heartbeat, UnitState
 
+GIVE_WAY_S = 0.5  # how long an alarm lets another send go on
 _SLOW_LINK = 32_000  # bytes a second
+_SLICE_S = 0.1
+
+log = logging.getLogger(__name__)
 
 
 class Unreachable(Exception):
@@ -20,15 +29,16 @@ class Unreachable(Exception):
 
 
 class Refused(Exception):
-    """The receiver works, and will never take the event in this form."""
+    """The receiver answered, and will not take the event as things stand."""
 
 
-class Unit(Protocol):
-    name: str
-
-    def open_incidents(self) -> list[Incident]: ...
-    def open_troubles(self) -> dict[str, str]: ...
-    def command(self, command: Command, incident_id: str | None = None) -> None: ...
+class UnitAccess(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def state(self) -> UnitState: ...
+    def heartbeat(self) -> Heartbeat: ...
+    def command(self, command: Command) -> None: ...
 
 
 class Channel(ABC):
@@ -39,22 +49,47 @@ class Channel(ABC):
     shows_state = False  # whether each change of state calls for a heartbeat at once
     repeat: float = 0  # seconds between repeats of an unacknowledged alarm, or 0 for none
     proof = "the receiver accepted it"  # what a successful test has shown
+    due = -math.inf  # when the send under way will have ended, on the monotonic clock
+    _cut_off = math.inf
 
     def wants(self, event: Event) -> bool:
         return True
 
     @abstractmethod
     def send(self, event: Event, bare: bool) -> None:
-        """Return once the receiver has the event, without its extras if `bare`. Every wait has a limit."""
+        """Return once the receiver has the event, without its extras if `bare`. It has a total deadline."""
 
     def close(self) -> None:  # noqa: B027 (most channels hold nothing open)
         pass
 
+    def begin(self, give_way: bool) -> None:
+        self._cut_off = math.inf
+        if give_way:
+            self.give_way()
 
-def envelope(event: Event, **extras: Any) -> dict[str, Any]:
-    """An event as JSON, for the webhook and MQTT alike."""
-    data = {**event.data, "id": event.id, "unit": event.unit, "incident": event.incident, **extras}
-    return {"type": event.type.value, "timestamp": timestamp(event.time), "data": data}
+    def give_way(self) -> None:
+        """An alarm is waiting, so cut short the send under way. Any thread may call this."""
+        self._cut_off = min(self._cut_off, time.monotonic() + GIVE_WAY_S)
+
+    def waits(self, seconds: float) -> Iterator[float]:
+        """Short waits, until the time is up or the send must give way."""
+        self.due = time.monotonic() + seconds
+        while (left := min(self.due, self._cut_off) - time.monotonic()) > 0:
+            yield min(left, _SLICE_S)
+
+
+def attempt(channel: Channel, event: Event, bare: bool = False) -> Unreachable | Refused | None:
+    """Send, and return what went wrong. Even a bug in the channel only means another try."""
+    try:
+        channel.send(event, bare)
+    except (Unreachable, Refused) as error:
+        return error
+    except OSError as error:
+        return Unreachable(error.strerror or str(error) or type(error).__name__)
+    except Exception as error:  # the text of an unforeseen error might quote a secret
+        log.error("%s in %s", type(error).__name__, type(channel).__name__)
+        return Unreachable(f"unexpected {type(error).__name__}")
+    return None
 
 
 def trusted(

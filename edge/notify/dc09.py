@@ -2,12 +2,14 @@
 
 import socket
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
-from edge.events import Event, EventType
+from edge.model.event_type import EventType
+from edge.model.events import Event, FireEvent
 from edge.notify import dc09_wire as wire
-from edge.notify.channel import Channel, Refused, Unit, Unreachable
+from edge.notify.channel import Channel, Refused, UnitAccess, Unreachable
 from edge.notify.settings import Dc09Settings
 
 _CODES = {  # SIA, Contact ID
@@ -15,12 +17,14 @@ _CODES = {  # SIA, Contact ID
     EventType.RESET: ("FH", "3110"),
     EventType.TROUBLE_RAISED: ("FT", "1373"),
     EventType.TROUBLE_CLEARED: ("FJ", "3373"),
+    EventType.PAUSE_STARTED: ("FB", "1571"),
+    EventType.PAUSE_ENDED: ("FU", "3571"),
     EventType.TEST: ("FX", "1604"),
 }
 
 
 class Dc09(Channel):
-    def __init__(self, settings: Dc09Settings, unit: Unit) -> None:
+    def __init__(self, settings: Dc09Settings, unit: UnitAccess) -> None:
         self.heartbeat = settings.heartbeat
         self._settings = settings
         self._unit = unit
@@ -31,7 +35,8 @@ class Dc09(Channel):
         self._unconfirmed: dict[str, int] = {}  # sequence numbers by event id, kept for retries
 
     def wants(self, event: Event) -> bool:
-        return event.type in _CODES and event.data.get("alarmed", True) and not event.data.get("amends")
+        no_alarm = isinstance(event, FireEvent) and (event.alarmed is False or event.amends)
+        return event.type in _CODES and not no_alarm
 
     def send(self, event: Event, bare: bool) -> None:
         if self._restores_too_soon(event):
@@ -52,10 +57,14 @@ class Dc09(Channel):
             raise Refused("the receiver answers DUH (not supported)")
 
     def _restores_too_soon(self, event: Event) -> bool:
-        """The unit is one zone to the receiver, so only the last fire or trouble to end restores it."""
-        if event.type is EventType.RESET:
-            return any(incident.in_alarm for incident in self._unit.open_incidents())
-        return event.type is EventType.TROUBLE_CLEARED and bool(self._unit.open_troubles())
+        """The unit is one zone to the receiver, so only the last of each kind to end restores it."""
+        state = self._unit.state
+        standing = {
+            EventType.RESET: state.fire,
+            EventType.TROUBLE_CLEARED: state.troubles,
+            EventType.PAUSE_ENDED: state.paused,
+        }
+        return bool(standing.get(event.type))
 
     def _sequence(self, event: Event) -> int:
         if event.type is EventType.HEARTBEAT:
@@ -70,7 +79,7 @@ class Dc09(Channel):
         if event.type is not EventType.HEARTBEAT:
             sia, contact_id = _CODES[event.type]
             happened = f"{event.time + self._clock_offset:{wire.TIME}}"
-            words = f"{event.id} {event.data['summary']}"
+            words = f"{event.id} {event.summary}"
             if settings.format == "sia":
                 token, data = "SIA-DCS", f"#{self._account}|Nri{settings.area}/{sia}{settings.zone:03}"
                 extras = f"[H{happened}]{wire.text_block(words)}"
@@ -84,22 +93,25 @@ class Dc09(Channel):
         now = datetime.now(UTC) + self._clock_offset
         return wire.encode(token, sequence, address, data, "" if bare else extras, now, settings.key)
 
-    def _exchange(self, frame: bytes) -> wire.Reply:
-        timeout = self._settings.timeout
-        deadline = time.monotonic() + timeout
-        answer = b""
+    def _exchange(self, frame: bytes) -> wire.Dc09Reply:
+        timeout, answer = self._settings.timeout, b""
+        late = Unreachable(f"no answer in {timeout:g} s: check the link, the account and the key")
         try:
-            with self._connect() as link:
-                link.sendall(frame)
-                while b"\r" not in answer and len(answer) < wire.MAX_FRAME:
-                    link.settimeout(max(deadline - time.monotonic(), 0.001))
+            link = self._connect()
+        except TimeoutError:
+            raise late from None
+        with link:
+            link.sendall(frame)
+            for seconds in self.waits(timeout):
+                link.settimeout(seconds)
+                with suppress(TimeoutError):
                     if not (chunk := link.recv(wire.MAX_FRAME)):
                         raise Unreachable("the receiver closed the connection: check the account and the key")
                     answer += chunk
-        except TimeoutError:
-            raise Unreachable(
-                f"no answer in {timeout:g} s: check the link, the account and the key"
-            ) from None
+                if b"\r" in answer or len(answer) >= wire.MAX_FRAME:
+                    break
+            else:
+                raise late
         try:
             return wire.decode(answer[: answer.find(b"\r") + 1], self._settings.key)
         except ValueError as error:
@@ -109,6 +121,7 @@ class Dc09(Channel):
 
     def _connect(self) -> socket.socket:
         address = urlsplit(self._settings.url)
+        self.due = time.monotonic() + self._settings.timeout
         if address.scheme == "tcp":
             return socket.create_connection((address.hostname, address.port or 0), self._settings.timeout)
         family, kind, _, _, peer = socket.getaddrinfo(address.hostname, address.port, type=socket.SOCK_DGRAM)[

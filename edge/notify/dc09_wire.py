@@ -21,7 +21,7 @@ _STAMP = re.compile(r"\]_(\d\d:\d\d:\d\d,\d\d-\d\d-\d{4})$")
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Dc09Reply:
     kind: str  # ACK, NAK or DUH
     sequence: int
     account: str | None
@@ -72,7 +72,7 @@ def encode(
     return b"\n%04X%04X%b\r" % (crc(body), len(body), body)
 
 
-def decode(frame: bytes, key: bytes | None) -> Reply:
+def decode(frame: bytes, key: bytes | None) -> Dc09Reply:
     """Raises ValueError with what is wrong."""
     framed = _FRAME.fullmatch(frame)
     if not framed:
@@ -92,7 +92,7 @@ def decode(frame: bytes, key: bytes | None) -> Reply:
     if star and not stamp:
         raise ValueError("it is encrypted with another key")
     time = datetime.strptime(stamp[1], TIME).replace(tzinfo=UTC) if stamp else None
-    return Reply(kind, int(sequence), account, bool(star), time)
+    return Dc09Reply(kind, int(sequence), account, bool(star), time)
 
 
 def _cipher(key: bytes) -> Cipher[modes.CBC]:

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from edge.events import Action, Event
+from edge.model.incident import IncidentState
+from edge.model.state import Heartbeat
+from edge.model.wording import one_line
 from edge.notify.settings import MqttSettings
-from edge.notify.wording import one_line
-from edge.store.incident import State
 
 
-def discovery(node: str, topic: str, heartbeat: Event, settings: MqttSettings) -> dict[str, str]:
+def discovery(node: str, topic: str, heartbeat: Heartbeat, settings: MqttSettings) -> dict[str, str]:
     """Each entity's configuration, by topic."""
 
     def sensor(template: str, **more: Any) -> dict[str, Any]:
@@ -37,12 +37,12 @@ def discovery(node: str, topic: str, heartbeat: Event, settings: MqttSettings) -
     if settings.commands:
         # A command names one incident, so each button is redefined to name the oldest that it applies to.
         for action, states in (
-            (Action.ACKNOWLEDGE, {State.ALARM}),
-            (Action.RESET, {State.ALARM, State.ACKNOWLEDGED}),
+            ("acknowledge", {IncidentState.ALARM}),
+            ("reset", {IncidentState.ALARM, IncidentState.ACKNOWLEDGED}),
         ):
-            incidents = (each for each in heartbeat.data["incidents"] if each["state"] in states)
-            incident = next(incidents, {"number": 0, "id": None})
-            press = {"action": action, "incident": incident["number"], "incident_id": incident["id"]}
+            incidents = ((each.number, each.id) for each in heartbeat.incidents if each.state in states)
+            number, id = next(incidents, (0, None))
+            press = {"action": action, "incident": number, "incident_id": id}
             entities["button", action] = {
                 "command_topic": f"{topic}/command",
                 "payload_press": json.dumps({**press, "by": "Home Assistant"}),

@@ -3,17 +3,19 @@
 import hashlib
 import json
 import logging
+import time
 from contextlib import suppress
 from urllib.parse import quote
 
 from paho.mqtt.client import MQTTMessage
 
 from edge.errors import FlamewatchError
-from edge.events import Event, EventType
+from edge.model.commands import IncidentCommand, parse_command
+from edge.model.events import Event
+from edge.model.state import Heartbeat
 from edge.notify import home_assistant
 from edge.notify.broker import Broker
-from edge.notify.channel import Channel, Refused, Unit, Unreachable, envelope
-from edge.notify.commands import parse_command
+from edge.notify.channel import Channel, Refused, UnitAccess, Unreachable, patience
 from edge.notify.settings import MqttSettings
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ class Mqtt(Channel):
     shows_state = True
     proof = "the broker accepted it"
 
-    def __init__(self, settings: MqttSettings, unit: Unit) -> None:
+    def __init__(self, settings: MqttSettings, unit: UnitAccess) -> None:
         self.heartbeat = settings.heartbeat
         self._settings = settings
         self._unit = unit
@@ -39,14 +41,16 @@ class Mqtt(Channel):
         self._discovered: dict[str, str] = {}  # what Home Assistant was last told, by topic
 
     def send(self, event: Event, bare: bool) -> None:
+        self.due = time.monotonic() + 2 * self._settings.timeout
         broker = self._connection()
-        if event.type is EventType.HEARTBEAT:
+        if isinstance(event, Heartbeat):
             return self._show_state(broker, event)
         names = list(event.pictures) if self._settings.pictures and not bare else []
-        broker.publish(f"{self._topic}/event", json.dumps(envelope(event, pictures=names)))
+        broker.publish(f"{self._topic}/event", json.dumps(event.envelope(pictures=names)))
         for name in names:  # only now encoded, with the event already on its way
             if picture := event.pictures[name]:
                 broker.publish(f"{self._topic}/picture/{name}/{event.id}", picture)
+                self.due += patience(0, len(picture))
         return broker.confirm()
 
     def close(self) -> None:
@@ -66,10 +70,10 @@ class Mqtt(Channel):
             self._broker = Broker(self._settings, self._node, will, self._on_message)
         return self._broker
 
-    def _show_state(self, broker: Broker, heartbeat: Event) -> None:
+    def _show_state(self, broker: Broker, heartbeat: Heartbeat) -> None:
         if not self._online and self._settings.commands:
             broker.subscribe(f"{self._topic}/command")
-        state = envelope(heartbeat, interval=self.heartbeat)
+        state = heartbeat.envelope(interval=self.heartbeat)
         broker.publish(f"{self._topic}/state", json.dumps(state), retain=True)
         if not self._online:
             broker.publish(f"{self._topic}/availability", "online", retain=True)
@@ -89,9 +93,10 @@ class Mqtt(Channel):
         try:
             if message.retain:
                 raise FlamewatchError("a retained command is never obeyed")
-            command, incident_id = parse_command(bytes(message.payload), default_by="mqtt")
-            reply = {"action": command.action, "incident": command.incident}
-            self._unit.command(command, incident_id)
+            command = parse_command(bytes(message.payload), default_by="mqtt")
+            named = {"incident"} if isinstance(command, IncidentCommand) else {"zone"}
+            reply = command.model_dump(include={"action", *named})
+            self._unit.command(command)
             reply["accepted"] = True
         except FlamewatchError as error:
             log.warning("Ignoring an MQTT command: %s", error)

@@ -7,8 +7,9 @@ well, so a dead unit or a cut wire reads as a trouble. Both follow the present s
 import time
 from contextlib import suppress
 
-from edge.events import Event, EventType
-from edge.notify.channel import Channel, Unit, Unreachable
+from edge.model.event_type import EventType
+from edge.model.events import Event
+from edge.notify.channel import Channel, UnitAccess, Unreachable
 from edge.notify.contacts import Contacts, RelayWiring
 from edge.notify.settings import RelaySettings
 
@@ -20,7 +21,7 @@ class Relay(Channel):
     heartbeat = 5  # setting the lines again shows that the service lives, and finds an unplugged adapter
     shows_state = True
 
-    def __init__(self, settings: RelaySettings, unit: Unit) -> None:
+    def __init__(self, settings: RelaySettings, unit: UnitAccess) -> None:
         self._settings = settings
         self._unit = unit
         self._wiring = _wiring(settings)
@@ -35,19 +36,20 @@ class Relay(Channel):
         if event.type is EventType.TEST:
             # A contact cannot say "only a test", so the alarm relay moves only if the installer asks for it.
             end = time.monotonic() + TEST_SECONDS
-            while time.monotonic() < end and not self._fire():  # a real alarm cuts the test short
-                self._set(self._settings.test_closes_alarm, healthy=bool(self._unit.open_troubles()))
+            while time.monotonic() < end and not self._unit.state.fire:  # a real alarm cuts the test short
+                self._set(self._settings.test_closes_alarm, healthy=not self._healthy())
                 time.sleep(_TEST_STEP)
-        self._set(self._fire(), healthy=not self._unit.open_troubles())
+        self._set(self._unit.state.fire, self._healthy())
 
     def close(self) -> None:
         if self._contacts:
             with suppress(Unreachable):
-                self._set(self._fire(), healthy=False)
+                self._set(self._unit.state.fire, healthy=False)
         self._release()
 
-    def _fire(self) -> bool:
-        return any(incident.in_alarm for incident in self._unit.open_incidents())
+    def _healthy(self) -> bool:
+        state = self._unit.state
+        return not (state.troubles or state.paused)
 
     def _set(self, alarm: bool, healthy: bool) -> None:
         try:

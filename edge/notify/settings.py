@@ -4,13 +4,14 @@ import base64
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from edge.events import EventType
+from edge.model.event_type import EventType
 from edge.section import Section
 
 
@@ -27,6 +28,10 @@ def _address(url: str, *schemes: str) -> SplitResult:
 class _Channel(Section):
     name: str | None = Field(None, min_length=1, max_length=60)
 
+    def addresses(self) -> list[str | None]:
+        """What tells each of its destinations from another's. They may hold secrets."""
+        return [None]
+
 
 class WebhookSettings(_Channel):
     kind: Literal["webhook"] = "webhook"
@@ -37,6 +42,9 @@ class WebhookSettings(_Channel):
     heartbeat: float = Field(30, ge=0)  # seconds; 0 sends none
     timeout: float = Field(5, gt=0, le=120)
     ca_file: Path | None = None
+
+    def addresses(self) -> list[str | None]:
+        return [self.url.get_secret_value()]
 
     @field_validator("url")
     @classmethod
@@ -94,6 +102,9 @@ class MqttSettings(_Channel, BrokerSettings):
     home_assistant: bool = False
     heartbeat: float = Field(10, gt=0)
 
+    def addresses(self) -> list[str | None]:
+        return [f"{self.url} {self.prefix}"]
+
 
 class Dc09Settings(_Channel):
     kind: Literal["dc09"] = "dc09"
@@ -109,6 +120,9 @@ class Dc09Settings(_Channel):
     key_text: SecretStr | None = None
     heartbeat: float = Field(60, ge=0)
     timeout: float = Field(5, gt=0, le=120)
+
+    def addresses(self) -> list[str | None]:
+        return [f"{self.url} {self.account}"]
 
     @field_validator("url")
     @classmethod
@@ -172,21 +186,39 @@ class AppriseSettings(_Channel):
     @field_validator("url")
     @classmethod
     def _is_known(cls, url: SecretStr) -> SecretStr:
-        from edge.notify.people import service_for  # Apprise is slow to import
+        from edge.notify.recipients import services_for  # Apprise is slow to import
 
-        service_for(url)
+        services_for(url)
         return url
+
+    def addresses(self) -> list[str | None]:
+        from edge.notify.recipients import addresses_for
+
+        return [*addresses_for(self.url)]
+
+
+@dataclass(frozen=True)
+class UnusableSettings:
+    """Stands in for a table with a mistake in it."""
+
+    name: str
+    why: str
+    kind: Literal["unusable"] = "unusable"
+
+    def addresses(self) -> list[str | None]:
+        return [None]
 
 
 ChannelSettings: TypeAlias = Annotated[
     WebhookSettings | MqttSettings | Dc09Settings | RelaySettings | AppriseSettings,
     Field(discriminator="kind"),
 ]
+AnyChannelSettings: TypeAlias = ChannelSettings | UnusableSettings
 
 
-def by_name(channels: Sequence[ChannelSettings]) -> dict[str, ChannelSettings]:
-    """A backlog belongs to a name, so it follows a corrected address: "webhook", "webhook-2" and so on."""
-    named: dict[str, ChannelSettings] = {}
+def by_name(channels: Sequence[AnyChannelSettings]) -> dict[str, AnyChannelSettings]:
+    """Those without a name get "webhook", "webhook-2" and so on."""
+    named: dict[str, AnyChannelSettings] = {}
     seen: Counter[str] = Counter()
     for channel in channels:
         name = stem = channel.name or channel.kind

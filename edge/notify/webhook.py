@@ -1,23 +1,24 @@
 """HTTP POSTs of JSON or CAP, signed as the Standard Webhooks specification says."""
 
+import asyncio
 import base64
 import hmac
 import json
 import logging
+import os
 import time
-from contextlib import suppress
 
 import httpx
 
-from edge.events import Event
+from edge.model.events import Event
 from edge.notify.cap import to_cap
-from edge.notify.channel import Channel, Refused, Unreachable, envelope, patience, pictures_of, trusted
+from edge.notify.channel import Channel, Refused, Unreachable, patience, pictures_of, trusted
 from edge.notify.settings import WebhookSettings, signing_key
 
 for _library in ("httpx", "httpcore"):  # they log each URL, which may hold a token
     logging.getLogger(_library).setLevel(logging.WARNING)
 
-# These blame the event. A wrong address or login (401, 403, 404) can be put right, so events wait for that.
+# These may blame the event. A wrong address or login (401, 403, 404) never does.
 _REFUSALS = {400, 406, 409, 413, 415, 422}
 
 
@@ -30,7 +31,9 @@ class Webhook(Channel):
         self.heartbeat = settings.heartbeat
         self._settings = settings
         self._key = signing_key(settings.secret)
-        self._client: httpx.Client | None = None
+        # Asynchronous only because that can be cancelled: httpx limits each wait, and not their sum.
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._client: httpx.AsyncClient | None = None
 
     def send(self, event: Event, bare: bool) -> None:
         pictures = pictures_of(event) if self._settings.pictures and not bare else {}
@@ -38,7 +41,7 @@ class Webhook(Channel):
             content_type, body = "application/cap+xml", to_cap(event, pictures)
         else:
             encoded = {name: base64.b64encode(picture).decode() for name, picture in pictures.items()}
-            content_type, body = "application/json", json.dumps(envelope(event, pictures=encoded)).encode()
+            content_type, body = "application/json", json.dumps(event.envelope(pictures=encoded)).encode()
         sent = int(time.time())
         headers = {
             "content-type": content_type,
@@ -46,7 +49,7 @@ class Webhook(Channel):
             "webhook-timestamp": str(sent),
             "webhook-signature": signature(self._key, event.id, sent, body),
         }
-        response = self._post(body, headers)
+        response = self._runner.run(self._post_in_time(body, headers))
         answer = f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
         if response.status_code in _REFUSALS:
             raise Refused(answer)
@@ -54,29 +57,49 @@ class Webhook(Channel):
             wait = response.headers.get("retry-after", "")
             raise Unreachable(answer, float(wait) if wait.isdecimal() else 0)
 
-    def _post(self, body: bytes, headers: dict[str, str]) -> httpx.Response:
-        settings = self._settings
-        if self._client is None:
-            self._client = httpx.Client(
-                verify=trusted(settings.ca_file), trust_env=False, headers={"user-agent": "flamewatch"}
-            )
-        url = settings.url.get_secret_value()
-        timeout = httpx.Timeout(patience(settings.timeout, len(body)), connect=settings.timeout)
+    async def _post_in_time(self, body: bytes, headers: dict[str, str]) -> httpx.Response:
+        answers: list[httpx.Response] = []
+        post = asyncio.create_task(self._post(body, headers, answers))
+        for seconds in self.waits(patience(self._settings.timeout, len(body))):
+            await asyncio.wait([post], timeout=seconds)
+            if post.done() or answers:  # only the status counts, so a slow body is not waited for
+                break
+        post.cancel()
         try:
-            with self._client.stream("POST", url, content=body, headers=headers, timeout=timeout) as response:
-                # Only the status counts. A short body is read to keep the connection; an endless one is not.
-                with suppress(httpx.HTTPError):
-                    for count, _ in enumerate(response.iter_raw()):
-                        if count:
-                            break
-                return response
-        except httpx.TimeoutException:
-            raise Unreachable("no answer in time") from None
-        except httpx.HTTPError as error:
-            raise Unreachable(
-                str(error) if isinstance(error, httpx.NetworkError) else "no valid answer"
-            ) from None
+            await post
+        except (asyncio.CancelledError, httpx.HTTPError) as error:
+            if not answers:
+                raise Unreachable(_explain(error)) from None
+        return answers[0]
+
+    async def _post(self, body: bytes, headers: dict[str, str], answers: list[httpx.Response]) -> None:
+        settings = self._settings
+        self._client = self._client or httpx.AsyncClient(
+            verify=trusted(settings.ca_file),
+            trust_env=False,
+            headers={"user-agent": "flamewatch"},
+            timeout=httpx.Timeout(None, connect=settings.timeout),
+        )
+        url = settings.url.get_secret_value()
+        async with self._client.stream("POST", url, content=body, headers=headers) as response:
+            answers.append(response)
+            async for _ in response.aiter_raw():  # read, to keep the connection
+                pass
 
     def close(self) -> None:
         if self._client:
-            self._client.close()
+            self._runner.run(self._client.aclose())
+        self._runner.close()
+        self._runner, self._client = asyncio.Runner(loop_factory=asyncio.new_event_loop), None
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, asyncio.CancelledError | httpx.TimeoutException):
+        return "no answer in time"
+    if not isinstance(error, httpx.NetworkError):
+        return "no valid answer"
+    while cause := error.__cause__ or error.__context__:  # down to the system's own word
+        error = cause.exceptions[0] if isinstance(cause, BaseExceptionGroup) else cause
+    if isinstance(error, ConnectionError) and error.errno:
+        return os.strerror(error.errno)
+    return getattr(error, "strerror", None) or str(error) or "the connection was lost"

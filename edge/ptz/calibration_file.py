@@ -7,9 +7,9 @@ from typing import Literal, Self
 from pydantic import ValidationError, model_validator
 
 from edge.errors import FlamewatchError
+from edge.files import write_whole
 from edge.ptz.geometry import Mapping
 from edge.section import Section
-from edge.store.files import write_whole
 
 FILE_NAME = "calibration.json"
 

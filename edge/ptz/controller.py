@@ -12,7 +12,8 @@ from enum import StrEnum
 from typing import Any
 
 from edge.errors import FlamewatchError
-from edge.events import ReportTrouble
+from edge.model.trouble import ReportTrouble
+from edge.pictures import jpeg
 from edge.ptz.aiming import AimedFrame
 from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
@@ -24,7 +25,6 @@ from edge.ptz.rig import PtzRig
 from edge.ptz.scheduler import Scheduler
 from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.region import Box
-from edge.store.pictures import jpeg
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import deque
 
-from edge.events import ReportTrouble
+from edge.model.trouble import ReportTrouble
 
 SELF_TEST_EVERY = 3600.0  # seconds, like the next two
 RETEST_EVERY = 15.0  # while something is wrong; it slows down to a twelfth of an hour

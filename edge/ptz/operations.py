@@ -2,10 +2,11 @@
 
 import base64
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from edge.errors import FlamewatchError
 from edge.frame import Frame
+from edge.pictures import jpeg
 from edge.ptz.controller import Activity
 from edge.ptz.errors import MoveError, NoAnswer, StoppedShort
 from edge.ptz.feed import same_view
@@ -13,8 +14,8 @@ from edge.ptz.geometry import FILL, Pose, wrap
 from edge.ptz.heads.head import Reach
 from edge.ptz.rig import PtzRig
 from edge.region import Box
-from edge.store.control_socket import Say
-from edge.store.pictures import jpeg
+
+Say: TypeAlias = Callable[[str], None]  # takes a line of progress
 
 _POINT_ZOOM = 4.0
 _LEAST_ZOOM = 1.5

@@ -7,19 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from edge.errors import FlamewatchError
-from edge.events import ReportTrouble
-from edge.ptz import control
+from edge.model.trouble import ReportTrouble
 from edge.ptz.clock import TICK, RealClock
 from edge.ptz.closer import Watcher
 from edge.ptz.controller import Activity, PtzController, Request
 from edge.ptz.feed import LatestFrame
 from edge.ptz.geometry import Lens
-from edge.ptz.operations import OPERATIONS, perform
+from edge.ptz.operations import OPERATIONS, Say, perform
 from edge.ptz.rig import PtzRig
 from edge.ptz.settings import MountSettings, PtzSettings
 from edge.ptz.targets import Target, ZoomResult
 from edge.region import Box
-from edge.store.control_socket import Say
 
 _MOST_WAITING = 16
 
@@ -61,14 +59,11 @@ class ZoomWorker:
     def run(self, stop: threading.Event) -> None:
         self._controller.stopping = stop.is_set
         self._rig.load_calibration()
-        server = control.server(self._rig.state_dir, self.request)
-        server.start()
         try:
             while not stop.is_set():
                 self._controller.step()
                 stop.wait(2 * TICK)
         finally:
-            server.stop()
             self._controller.close()
 
     def set_targets(self, targets: Sequence[Target]) -> None:

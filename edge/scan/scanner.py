@@ -12,9 +12,9 @@ from edge.capture.source import redact
 from edge.capture.video import Video
 from edge.detect.detector import Detector
 from edge.errors import FlamewatchError
-from edge.events import EventType
 from edge.frame import Frame
 from edge.incident import Incidents
+from edge.model.event_type import EventType
 from edge.scan.annotate import Annotation
 from edge.scan.reports import Failure, Judged, Progress, Report, Summary, Warned
 

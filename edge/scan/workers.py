@@ -20,8 +20,8 @@ MOST_STREAMS = 64
 _FORK = multiprocessing.get_context("fork")
 
 
-class Worker:
-    def __init__(self, scanner: Scanner, jobs: Sequence[Job], others: Sequence["Worker"]) -> None:
+class ScanProcess:
+    def __init__(self, scanner: Scanner, jobs: Sequence[Job], others: Sequence["ScanProcess"]) -> None:
         self.pipe, far_end = _FORK.Pipe()
         self.job = 0
         inherited = [worker.pipe for worker in (self, *others)]
@@ -54,10 +54,10 @@ def scan_all(scanner: Scanner, jobs: Sequence[Job], at_once: int) -> Iterator[tu
     files = deque(index for index, job in enumerate(jobs) if not is_live(job.source))
     if len(streams) > MOST_STREAMS:
         raise FlamewatchError(f"{len(streams)} streams are too many; the limit is {MOST_STREAMS} at once")
-    workers: list[Worker] = []
+    workers: list[ScanProcess] = []
 
     def hire(job: int) -> None:
-        workers.append(Worker(scanner, jobs, workers))
+        workers.append(ScanProcess(scanner, jobs, workers))
         workers[-1].begin(job)
 
     try:
@@ -94,7 +94,7 @@ def is_live(source: str) -> bool:
     return is_url(source) or source.startswith("/dev/video")
 
 
-def _receive(worker: Worker, job: Job) -> tuple[Report, bool]:
+def _receive(worker: ScanProcess, job: Job) -> tuple[Report, bool]:
     try:
         return worker.pipe.recv(), True
     except (EOFError, ConnectionError):

@@ -1,15 +1,14 @@
-"""A clip for each alarm: MP4 that a browser plays, cut from the tape on a thread of its own."""
+"""A clip for each alarm: MP4 that a browser plays, cut from the pre-event buffer."""
 
 import io
 import logging
 import math
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 from av.container import OutputContainer
@@ -18,16 +17,19 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange
 from av.video.stream import VideoStream
 
-from edge.events import Event, ReportTrouble
+from edge.capture.pre_event import Piece, PreEventBuffer
+from edge.clock import Now, system_now
+from edge.model.events import FireEvent
+from edge.model.trouble import ReportTrouble
 from edge.store.settings import EvidenceSettings
-from edge.store.tape import Piece, Tape
 
 log = logging.getLogger(__name__)
 
 _TICK = Fraction(1, 90_000)
 _ENCODED_WIDTH = 960
 _ENCODED_INTERVAL = 0.06  # seconds between frames, at least
-_SLACK = 5.0  # seconds of tape beyond one clip, for when the thread is late
+_SLACK = 5.0  # seconds of video beyond one clip, for when the worker is late
+_LOOK_S = 0.5
 
 
 def to_mp4(pieces: Sequence[Piece]) -> bytes:
@@ -35,12 +37,18 @@ def to_mp4(pieces: Sequence[Piece]) -> bytes:
     with av.open(file, "w", format="mp4") as container:
         if template := _template_for_copying(pieces):
             stream = container.add_stream_from_template(template, opaque=True)
+            _set_upright(stream, pieces)
             for packet in _packets(pieces):
                 packet.stream = stream
                 container.mux(packet)
         else:
             _encode(pieces, container)
     return file.getvalue()
+
+
+def _set_upright(stream: VideoStream, pieces: Sequence[Piece]) -> None:
+    if rotate := pieces[0].source.coding.rotate:
+        stream.set_display_rotation(-rotate)
 
 
 def _template_for_copying(pieces: Sequence[Piece]) -> VideoStream | None:
@@ -77,83 +85,91 @@ def _encode(pieces: Sequence[Piece], container: OutputContainer) -> None:
     coding = pieces[0].source.coding
     shrink = math.ceil(coding.width / _ENCODED_WIDTH)
     stream = container.add_stream("libx264", options={"preset": "ultrafast", "crf": "26", "threads": "1"})
-    stream.width, stream.height = coding.width // shrink // 2 * 2, coding.height // shrink // 2 * 2
-    stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
+    encoder = stream.codec_context
+    encoder.width, encoder.height = coding.width // shrink // 2 * 2, coding.height // shrink // 2 * 2
+    encoder.pix_fmt, encoder.time_base = "yuv420p", _TICK
+    _set_upright(stream, pieces)
     times, due = sorted(piece.show_at for piece in pieces), 0.0
     for at, frame in zip(times, _frames(pieces), strict=False):  # a decoder gives frames in showing order
         if at >= due:
             due = at + _ENCODED_INTERVAL
-            small = frame.reformat(stream.width, stream.height, "yuv420p", dst_color_range=ColorRange.MPEG)
+            small = frame.reformat(encoder.width, encoder.height, "yuv420p", dst_color_range=ColorRange.MPEG)
             small.time_base, small.pts = _TICK, round((at - times[0]) / _TICK)
             small.pict_type = 0  # the encoder chooses its own keyframes
             container.mux(stream.encode(small))
     container.mux(stream.encode(None))
 
 
-class Clips:
+class _Wanted(NamedTuple):
+    t: float
+    alarm: FireEvent
+
+
+class ClipRecorder:
     def __init__(
-        self, settings: EvidenceSettings, save: Callable[[Event, bytes], None], report_trouble: ReportTrouble
+        self,
+        settings: EvidenceSettings,
+        save: Callable[[FireEvent, bytes], None],
+        report: ReportTrouble,
+        now: Now = system_now,
     ) -> None:
-        self._tape = Tape(0)
-        self.configure(settings)
+        self.settings = settings
+        self.beat = now().t
+        self._buffers: dict[str | None, PreEventBuffer] = {}  # by camera
         self._save = save
-        self._report = report_trouble
+        self._report = report
+        self._now = now
         self._changed = threading.Condition()
-        self._new: deque[tuple[float, Event]] = deque()
-        self._rolling: deque[tuple[float, Event]] = deque()  # waiting for the seconds after the alarm
-        self._stopping = False
-        self._thread = threading.Thread(target=self._run, name="clips", daemon=True)
+        self._new: deque[_Wanted] = deque()
+        self._rolling: deque[_Wanted] = deque()  # waiting for the seconds after the alarm
 
-    def configure(self, settings: EvidenceSettings) -> None:
-        self._settings = settings
-        self._tape.seconds = settings.clip_before + settings.clip_after + _SLACK
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def record(self, packet: "av.Packet[Any]") -> None:
+    def record(self, camera: str, rotate: int, packet: "av.Packet[Any]") -> None:
+        """Call it from the camera's thread, with its container open."""
+        buffer = self._buffers.get(camera) or self._buffers.setdefault(camera, PreEventBuffer(0))
+        buffer.seconds = self.settings.clip_before + self.settings.clip_after + _SLACK
         try:
-            self._tape.add(packet, time.monotonic())
+            buffer.add(packet, self._now().t, rotate)
         except (av.error.FFmpegError, ValueError) as error:  # the caller has a camera to keep reading
             self._report("store.clip", f"The camera's video cannot be recorded: {error}")
 
-    def want(self, alarm: Event) -> None:
+    def forget(self, camera: str) -> None:
+        self._buffers.pop(camera, None)
+
+    def want(self, alarm: FireEvent) -> None:
         with self._changed:
-            self._new.append((time.monotonic(), alarm))
+            self._new.append(_Wanted(self._now().t, alarm))
             self._changed.notify()
 
-    def stop(self, timeout: float) -> None:
+    def wake(self) -> None:
         with self._changed:
-            self._stopping = True
             self._changed.notify()
-        if self._thread.is_alive():
-            self._thread.join(timeout)
 
-    def _run(self) -> None:
-        while job := self._next_job():
-            moment, alarm, final = job
-            start, end = moment - self._settings.clip_before, moment + self._settings.clip_after
-            pieces = self._tape.cut(start, moment, end)
-            # The fire may cut the power, so what led up to it is saved at once where that is cheap.
-            if pieces and (final or _template_for_copying(pieces)):
-                try:
-                    self._save(alarm, to_mp4(pieces))
-                    self._report("store.clip", None)
-                except Exception as error:
-                    log.exception("Cannot cut a clip")
-                    self._report("store.clip", f"The last alarm's clip could not be made: {error}")
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            self.step()
+            with self._changed:
+                self._changed.wait_for(lambda: self._new or stop.is_set(), _LOOK_S)
+        self.step(finishing=True)
 
-    def _next_job(self) -> tuple[float, Event, bool] | None:
-        with self._changed:
-            while True:
-                if self._new:
-                    self._rolling.append(self._new.popleft())
-                    return *self._rolling[-1], False
-                wait = None
-                if self._rolling:
-                    wait = self._rolling[0][0] + self._settings.clip_after - time.monotonic()
-                    if wait <= 0 or self._stopping:
-                        return *self._rolling.popleft(), True
-                elif self._stopping:
-                    return None
-                self._changed.wait(wait)
+    def step(self, finishing: bool = False) -> None:
+        while True:
+            self.beat = t = self._now().t
+            if self._new:
+                self._rolling.append(self._new.popleft())
+                self._cut(*self._rolling[-1], whole=False)
+            elif self._rolling and (finishing or t >= self._rolling[0].t + self.settings.clip_after):
+                self._cut(*self._rolling.popleft(), whole=True)
+            else:
+                return
+
+    def _cut(self, t: float, alarm: FireEvent, whole: bool) -> None:
+        buffer, settings = self._buffers.get(alarm.camera), self.settings
+        pieces = buffer.cut(t - settings.clip_before, t, t + settings.clip_after) if buffer else []
+        # The fire may cut the power, so what led up to it is saved at once where that is cheap.
+        if pieces and (whole or _template_for_copying(pieces)):
+            try:
+                self._save(alarm, to_mp4(pieces))
+                self._report("store.clip", None)
+            except Exception as error:
+                log.exception("Cannot cut a clip")
+                self._report("store.clip", f"The last alarm's clip could not be made: {error}")

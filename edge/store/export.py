@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from edge.model.incident import Incident
 from edge.store.history import Entry, History
-from edge.store.incident import Incident
 
 FORMAT_VERSION = 1
 _FIELDS = (
@@ -28,6 +28,7 @@ _FIELDS = (
     "false_alarm",
     "id",
 )
+_LATER_FIELDS = ("camera", "acknowledgers", "marked_false_by", "peak_time", "peak_confidence", "peak_area")
 _FACTS = ("zone", "confidence", "bearing", "distance", "latitude", "longitude", "reasons")
 
 
@@ -88,7 +89,7 @@ def _pack(entry: Entry, archive: zipfile.ZipFile) -> Entry:
 def _table(file: IO[bytes]) -> Iterator[Any]:
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read other scripts
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    table.writerow(_FIELDS + _FACTS)
+    table.writerow(_FIELDS + _FACTS + _LATER_FIELDS)
     try:
         yield table
     finally:
@@ -97,7 +98,11 @@ def _table(file: IO[bytes]) -> Iterator[Any]:
 
 def _row(incident: Incident) -> list[object]:
     fields = incident.to_json()
-    return [_cell(fields[key]) for key in _FIELDS] + [_cell(incident.data.get(key)) for key in _FACTS]
+    peak = {f"peak_{key}": value for key, value in (fields["peak"] or {}).items()}
+    if incident.peak and incident.peak.box:
+        peak["peak_area"] = round(incident.peak.box.area, 4)
+    cells = fields["data"] | peak | fields
+    return [_cell(cells.get(key)) for key in _FIELDS + _FACTS + _LATER_FIELDS]
 
 
 def _cell(value: object) -> object:

@@ -1,7 +1,7 @@
 """Reading the store, safely beside the unit that writes it."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from edge.errors import FlamewatchError
-from edge.events import Event, timestamp
+from edge.model.events import Event
+from edge.model.incident import Incident
+from edge.model.wire import timestamp
 from edge.store import evidence
-from edge.store.database import EVENT_COLUMNS, FILE_NAME, connect, read_event, read_incident
-from edge.store.incident import Incident
+from edge.store.database import FILE_NAME, Database
 
 _PAGE = 500  # rows read under one lock, so that a long export never holds up the unit
 
@@ -57,7 +58,7 @@ class Entry:
             "id": event.id,
             "type": event.type.value,
             "timestamp": timestamp(event.time),
-            "data": dict(event.data),
+            "data": event.details(),
             "files": {name: str(file) for name, file in self.files.items()},
             "undelivered": self.undelivered,
         }
@@ -68,15 +69,17 @@ class History:
         self._state_dir = state_dir
         self._path = state_dir / FILE_NAME
         with self._reading():
-            if not self._path.exists():
-                raise FlamewatchError(f"there is no history in {state_dir}: the unit has not run there yet")
-            self._connection = connect(self._path, create=False)
+            if not (self._path.exists() and self._path.stat().st_size):
+                raise FlamewatchError(
+                    f"there is no history in {state_dir}: the unit has not run there, or it was lost"
+                )
+            self._database = Database(self._path, create=False)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connection.close()
+        self._database.connection.close()
 
     def search(self, query: Query, limit: int | None = None) -> Iterator[Incident]:
         """Newest first."""
@@ -85,37 +88,33 @@ class History:
     def _pages(self, query: Query, size: int) -> Iterator[Incident]:
         conditions, values = query.conditions()
         where = " AND ".join(["seq < ?", *conditions])
-        select = f"SELECT seq, json FROM incidents WHERE {where} ORDER BY seq DESC LIMIT {size}"
+        select = f"SELECT seq, id, json FROM incidents WHERE {where} ORDER BY seq DESC LIMIT {size}"
         last = 2**63 - 1
         with self._reading():
-            while rows := self._rows(select, (last, *values)):
-                yield from (read_incident(stored) for _, stored in rows)
+            while rows := self._database.rows(select, last, *values):
+                yield from (incident for _, *row in rows if (incident := self._database.incident(*row)))
                 last = rows[-1][0]
 
     def incident(self, name: int | str) -> Incident:
         """By id, or the latest with that number."""
         column = "number" if isinstance(name, int) else "id"
         with self._reading():
-            for (stored,) in self._rows(
-                f"SELECT json FROM incidents WHERE {column} = ? ORDER BY seq DESC", (name,)
-            ):
-                return read_incident(stored)
+            if found := self._database.incidents(f"{column} = ?", name):
+                return found[-1]
         raise FlamewatchError(f"there is no incident {name}")
 
     def entries(self, incident: Incident) -> list[Entry]:
-        select = f"SELECT {EVENT_COLUMNS} FROM events WHERE incident_id = ? ORDER BY seq"
+        folder = evidence.folder_of(self._state_dir, incident.number, incident.id)
         with self._reading():
-            folder = evidence.folder_of(self._state_dir, incident.number, incident.id)
-            names = evidence.FILE_NAMES if folder.exists() else ()
-            return [self._entry(read_event(*row), names) for row in self._rows(select, (incident.id,))]
+            kept = {file.name for file in folder.iterdir()} if folder.exists() else set()
+            events = self._database.events("incident_id = ?", incident.id)
+            return [self._entry(event, folder, kept) for event in events]
 
-    def _entry(self, event: Event, names: Sequence[str]) -> Entry:
-        files = {name: evidence.file_of(self._state_dir, event, name) for name in names}
-        undelivered = self._rows("SELECT channel, set_aside FROM outbox WHERE event = ?", (event.id,))
-        return Entry(event, {name: file for name, file in files.items() if file.exists()}, dict(undelivered))
-
-    def _rows(self, select: str, values: Sequence[Any]) -> list[Any]:
-        return self._connection.execute(select, values).fetchall()
+    def _entry(self, event: Event, folder: Path, kept: set[str]) -> Entry:
+        names = {name: evidence.file_name(event.id, name) for name in evidence.FILE_NAMES if kept}
+        files = {name: folder / file for name, file in names.items() if file in kept}
+        undelivered = self._database.rows("SELECT channel, set_aside FROM outbox WHERE event = ?", event.id)
+        return Entry(event, files, dict(undelivered))
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -12,6 +12,7 @@ from edge.errors import FlamewatchError
 FOLDER = "thermal"
 SUFFIX = ".v1.csv"
 MAX_BYTES = 200_000_000  # a year of rows is about 55 MB
+_CLOCK_SLACK = timedelta(minutes=10)
 
 
 class Row(NamedTuple):
@@ -54,16 +55,21 @@ def export(rows: Iterable[Row], path: Path) -> None:
         raise FlamewatchError(f"{path}: {error.strerror}") from None
 
 
-def read_log(path: Path, hours: float) -> list[Row]:
-    """The last `hours` of an exported file, a log folder, or a unit's state folder."""
+def read_log(path: Path, hours: float, now: datetime | None = None) -> list[Row]:
+    """The last `hours` of an exported file, a log folder, or a unit's state folder.
+
+    Rows from the future were written by a wrong clock, and count only if there are no others.
+    """
+    horizon = (now or datetime.now(UTC)) + _CLOCK_SLACK
     if path.is_dir():
-        days = sorted([*path.glob(f"*{SUFFIX}"), *path.glob(f"{FOLDER}/*{SUFFIX}")])
+        days = sorted([*path.glob(f"*{SUFFIX}"), *path.glob(f"{FOLDER}/*{SUFFIX}")], key=lambda day: day.name)
+        days = [day for day in days if day.name[:10] <= f"{horizon:%Y-%m-%d}"] or days
         rows = [row for day in days[-math.ceil(hours / 24) - 1 :] for row in _read_file(day, own=True)]
     else:
         rows = _read_file(path, own=path.name.endswith(SUFFIX))
     if not rows:
         raise FlamewatchError(f"{path}: no thermal readings; the unit logs them while it runs")
-    rows.sort(key=lambda row: row.time)
+    rows = sorted([row for row in rows if row.time <= horizon] or rows, key=lambda row: row.time)
     return [row for row in rows if (rows[-1].time - row.time).total_seconds() <= hours * 3600]
 
 

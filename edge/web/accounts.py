@@ -6,8 +6,8 @@ import unicodedata
 from pathlib import Path
 
 from edge.errors import FlamewatchError
+from edge.record import Record
 from edge.section import Section
-from edge.store.record import Record
 from edge.web.roles import Role
 
 FILE_NAME = "accounts.json"
@@ -22,7 +22,7 @@ class Account(Section):
     digest: str
 
 
-class _File(Record):
+class _AccountsFile(Record):
     accounts: tuple[Account, ...] = ()
 
 
@@ -48,7 +48,7 @@ class Accounts:
 
     def load(self) -> "Accounts":
         """If the file cannot be read, the accounts stay as they were."""
-        self._accounts = {name_key(each.name): each for each in _File.read(self._path).accounts}
+        self._accounts = {name_key(each.name): each for each in _AccountsFile.read(self._path).accounts}
         return self
 
     def all(self) -> list[Account]:
@@ -96,4 +96,4 @@ class Accounts:
         self._save()
 
     def _save(self) -> None:
-        _File(accounts=tuple(self.all())).write(self._path)
+        _AccountsFile(accounts=tuple(self.all())).write(self._path)

@@ -13,10 +13,10 @@ from starlette.exceptions import HTTPException as RoutingError
 from edge.errors import FlamewatchError
 from edge.section import Section
 from edge.web.accounts import Accounts
+from edge.web.backend import Backend, Switchboard
 from edge.web.guard import Guard, refusal
 from edge.web.incidents import incident_routes
 from edge.web.login import login_routes
-from edge.web.post import Post, Switchboard
 from edge.web.sessions import Sessions
 
 STATIC = Path(__file__).with_name("static")
@@ -28,7 +28,7 @@ class Position(Section):
 
 
 def build_app(
-    post: Post,
+    backend: Backend,
     routers: Iterable[APIRouter],
     switchboard: Switchboard,
     accounts: Accounts,
@@ -53,16 +53,20 @@ def build_app(
         of_run, _, count = after.partition("-")
         since = int(count) if of_run == run and count.isdecimal() and len(count) < 20 else None
         if since is not None:
-            await post.changes.wait(since, QUIET_S)
-        cursor = f"{run}-{post.changes.count}"  # read first: at worst a change is sent twice
-        return JSONResponse({"cursor": cursor, **post.snapshot(since), "switches": switchboard.to_json()})
+            await backend.changes.wait(since, QUIET_S)
+        cursor = f"{run}-{backend.changes.count}"  # read first: at worst a change is sent twice
+        return JSONResponse({"cursor": cursor, **backend.snapshot(since), "switches": switchboard.to_json()})
 
     @app.put("/api/demo/{name}", status_code=204)
     def switch(name: str, position: Position) -> None:
         switchboard.turn(name, position.on)
-        post.changes.announce()
+        backend.changes.announce()
 
-    for router in (*routers, login_routes(post.kind, accounts, sessions, cookie_name), incident_routes(post)):
+    for router in (
+        *routers,
+        login_routes(backend.kind, accounts, sessions, cookie_name),
+        incident_routes(backend),
+    ):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app

@@ -11,9 +11,9 @@ from ipaddress import IPv4Address, IPv6Address
 from typing import TYPE_CHECKING
 
 from edge.errors import FlamewatchError
-from edge.events import ReportTrouble
+from edge.model.trouble import ReportTrouble
 from edge.web.accounts import Accounts
-from edge.web.post import Post, Switchboard
+from edge.web.backend import Backend, Switchboard
 from edge.web.sessions import Sessions
 from edge.web.settings import WebSettings
 from edge.web.tls import server_context
@@ -31,15 +31,15 @@ class WebServer:
     def __init__(
         self,
         settings: WebSettings,
-        post: Post,
+        backend: Backend,
         routers: "Callable[[], Iterable[APIRouter]]",
         report: ReportTrouble,
         switchboard: Switchboard | None = None,
     ) -> None:
         self.beat = time.monotonic()
-        self.accounts = Accounts(post.state_dir)
+        self.accounts = Accounts(backend.store.state_dir)
         self._settings = settings
-        self._post = post
+        self._backend = backend
         self._routers = routers
         self._report = report
         self._switchboard = switchboard or Switchboard()
@@ -58,7 +58,7 @@ class WebServer:
     def listen(self) -> tuple[socket.socket, ssl.SSLContext | None]:
         self._load_accounts()
         host, port = self._host(), self._settings.port
-        tls = server_context(self._settings, self._post.state_dir) if self._settings.secure else None
+        tls = server_context(self._settings, self._backend.store.state_dir) if self._settings.secure else None
         family = socket.AF_INET6 if host.version == 6 else socket.AF_INET
         try:
             listener = socket.create_server((str(host), port), family=family)
@@ -88,7 +88,7 @@ class WebServer:
         from edge.web.app import build_app
         from edge.web.connection import Connection
 
-        host, sessions = self._host(), Sessions(self._post.state_dir, self.accounts)
+        host, sessions = self._host(), Sessions(self._backend.store.state_dir, self.accounts)
         chores: asyncio.Future[None] | None = None
 
         def do_chores() -> None:
@@ -104,7 +104,7 @@ class WebServer:
 
         port = self._settings.port
         config = uvicorn.Config(
-            build_app(self._post, self._routers(), self._switchboard, self.accounts, sessions, port),
+            build_app(self._backend, self._routers(), self._switchboard, self.accounts, sessions, port),
             http=Connection,
             ws="none",
             loop="asyncio",

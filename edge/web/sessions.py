@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 
 from edge.errors import FlamewatchError
+from edge.record import Record
 from edge.section import Section
-from edge.store.record import Record
 from edge.web.accounts import Account, Accounts, token_digest
 
 IDLE_S = 12 * 3600.0  # an open page is never idle
@@ -23,7 +23,7 @@ class _Session(Section):
     used: float
 
 
-class _File(Record):
+class _SessionsFile(Record):
     sessions: dict[str, _Session] = {}  # noqa: RUF012 - pydantic copies it
 
 
@@ -40,7 +40,7 @@ class Sessions:
         self._lock = threading.Lock()
         self._unsaved = False
         try:
-            self._sessions = dict(_File.read(self._path).sessions)
+            self._sessions = dict(_SessionsFile.read(self._path).sessions)
         except FlamewatchError as error:
             log.warning("Everybody must log in again: %s", error)
             self._sessions = {}
@@ -74,7 +74,7 @@ class Sessions:
 
     def save(self) -> None:
         with self._lock:
-            file = _File(sessions=self._sessions) if self._unsaved else None
+            file = _SessionsFile(sessions=self._sessions) if self._unsaved else None
             self._unsaved = False
         try:
             if file:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from edge.errors import FlamewatchError
-from edge.store.files import write_whole
+from edge.files import write_whole
 from edge.web.settings import WebSettings
 
 FILE_NAME = "console.pem"

@@ -15,7 +15,7 @@ from edge.capture.live import Camera
 from edge.capture.settings import CameraSettings
 from edge.capture.source import open_source
 from edge.capture.video import read_video
-from edge.runtime import memory
+from edge.unit import memory
 from hw_sim.rtsp import FPS, RtspCamera, encode
 from hw_sim.stream import Stream
 from tests.service.waiting import until

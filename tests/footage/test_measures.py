@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from edge import Box, Region, Verdict
-from edge.events import EventType
 from edge.incident import Fire, Notice
 from edge.learn.corpus import Clip
 from edge.learn.evaluation.measures import Score, Share, measure
+from edge.model.event_type import EventType
 
 FIRE_BOX = Box(0.5, 0.5, 1, 1)
 ELSEWHERE = Box(0, 0, 0.1, 0.1)

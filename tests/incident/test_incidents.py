@@ -2,25 +2,15 @@ import random
 
 import pytest
 
-from edge.errors import FlamewatchError
-from edge.events import EventType
 from edge.incident import Area, Fire, Incidents
 from edge.incident.notices import Cause
-from edge.region import Box, Region, Verdict
+from edge.model.event_type import EventType
+from edge.region import Box, Verdict
+from tests.service.scripted import flame, glint
 
 ALARM, GONE, SUSPECT = EventType.ALARM, EventType.GONE, EventType.SUSPECT
 LEFT = Area.from_box("left", Box(0, 0, 0.5, 1))
 RIGHT = Area.from_box("right", Box(0.5, 0, 1, 1))
-
-
-def flame(x, y=0.5, size=0.05, id=1, verdict=Verdict.FIRE):
-    return Region(
-        id, Box(x - size / 2, y - size / 2, x + size / 2, y + size / 2), verdict, 0.9, ("flickers",)
-    )
-
-
-def glint(x, size=0.01, id=9):
-    return flame(x, size=size, id=id, verdict=Verdict.SUSPECT)
 
 
 class Watch:
@@ -34,6 +24,15 @@ class Watch:
             self.t += 0.2
             notices += self.machine.observe(regions, self.t, **options)
         return notices
+
+    def acknowledge(self):
+        self.machine.tracks[1].acknowledge(self.t)
+
+    def causes(self, seconds, *regions):
+        return [notice.cause for notice in self.run(seconds, *regions)]
+
+    def suspects(self):
+        return list(self.machine.suspects.open.values())
 
     def story(self, seconds, *regions, **options):
         return [(notice.type, notice.fire.number) for notice in self.run(seconds, *regions, **options)]
@@ -81,10 +80,10 @@ def test_a_reused_track_id_far_away_is_another_fire():
 def test_flame_that_returns_after_gone_sounds_an_unacknowledged_alarm():
     watch = Watch()
     watch.run(1, flame(0.5))
-    watch.machine.acknowledge(1, "ana")
+    watch.acknowledge()
     assert watch.story(3600) == [(GONE, 1)]
     [again] = watch.run(1, flame(0.5, id=2))
-    assert (again.fire.number, again.cause, again.fire.acknowledged) == (1, Cause.RETURNED, False)
+    assert (again.fire.number, again.cause) == (1, Cause.RETURNED)
 
 
 def test_blindness_never_means_the_fire_is_out():
@@ -97,7 +96,7 @@ def test_blindness_never_means_the_fire_is_out():
 def test_marked_growth_after_acknowledgement_alarms_again_but_a_flare_does_not():
     watch = Watch()
     watch.run(5, flame(0.5))
-    watch.machine.acknowledge(1, "ana")
+    watch.acknowledge()
     assert watch.run(1, flame(0.5, size=0.2)) + watch.run(60, flame(0.5, size=0.07)) == []
     assert [notice.cause for notice in watch.run(60, flame(0.5, size=0.1))] == [Cause.GROWN]
 
@@ -105,25 +104,22 @@ def test_marked_growth_after_acknowledgement_alarms_again_but_a_flare_does_not()
 def test_flame_still_there_after_a_reset_is_a_new_incident():
     watch = Watch()
     watch.run(1, flame(0.5))
-    [reset] = watch.machine.reset(1, "ana")
-    assert (reset.type, reset.by) == (EventType.RESET, "ana")
+    watch.machine.reset(1)
     assert watch.story(1, flame(0.5)) == [(ALARM, 2)]
-    with pytest.raises(FlamewatchError, match="incident 1 is not open"):
-        watch.machine.acknowledge(1, "ana")
 
 
-def test_a_resumed_incident_continues_without_a_second_alarm():
-    watch = Watch(first_number=8)
-    watch.machine.resume(Fire(7, flame(0.2).box, alarms=1))
-    assert watch.story(5, flame(0.21), flame(0.8, id=2)) == [(ALARM, 8)]
-    assert [fire.number for fire in watch.machine.fires()] == [7, 8]
+def test_a_resumed_incident_keeps_its_number():
+    watch = Watch()
+    watch.machine.resume(Fire(7, flame(0.2).box))
+    assert watch.story(5, flame(0.21), flame(0.8, id=2)) == [(ALARM, 7), (ALARM, 1)]
 
 
 def test_a_mask_holds_flame_until_it_is_outgrown():
     watch = Watch(masks=[Area("flare", ((0.4, 0.4), (0.6, 0.4), (0.6, 0.6), (0.5, 0.65), (0.4, 0.6)))])
-    assert watch.run(60, flame(0.5, size=0.15), glint(0.42)) == watch.machine.suspects() == []
+    assert watch.run(60, flame(0.5, size=0.15), glint(0.42)) == watch.suspects() == []
     assert watch.story(1, flame(0.5, size=0.3)) == [(ALARM, 1)]
-    assert watch.run(120, flame(0.5, size=0.1)) == []  # back inside the mask, it is not gone
+    assert watch.story(120, flame(0.5, size=0.1)) == [(GONE, 1)]  # back inside, it is the permitted flame
+    assert watch.causes(1, flame(0.5, size=0.3)) == [Cause.RETURNED]
 
 
 def test_a_masked_flare_beside_a_fire_does_not_keep_it_burning():
@@ -131,18 +127,53 @@ def test_a_masked_flare_beside_a_fire_does_not_keep_it_burning():
     assert watch.story(1, flare, flame(0.56)) + watch.story(60, flare) == [(ALARM, 1), (GONE, 1)]
 
 
-def test_a_pause_holds_one_zone_and_ends_by_itself():
+def test_a_mask_drawn_over_an_open_incident_does_not_silence_it():
+    watch = Watch()
+    watch.run(1, flame(0.2))
+    watch.acknowledge()
+    watch.machine.masks = [LEFT]
+    assert watch.run(60, flame(0.2)) == []
+    assert watch.causes(5, flame(0.2, size=0.2)) == [Cause.GROWN]
+
+
+def test_the_parts_of_a_front_are_one_fire_although_they_are_confirmed_in_turn():
+    xs, watch = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7), Watch()
+
+    def front(*confirmed):
+        return [flame(x, id=n) if n in confirmed else glint(x, size=0.05, id=n) for n, x in enumerate(xs)]
+
+    assert watch.story(0.4, *front(0, 2)) + watch.story(1, *front(0, 2, 5)) == [(ALARM, 1)]
+
+
+def test_after_acknowledgement_a_separate_seat_alarms_but_a_tongue_or_a_slow_move_does_not():
+    watch = Watch()
+    watch.run(5, flame(0.5, size=0.08))
+    watch.acknowledge()
+    assert watch.run(20, flame(0.5, size=0.08), flame(0.5, 0.44, 0.02, id=2)) == []
+    for step in range(20):
+        assert watch.run(0.2, flame(0.5 - step / 100, size=0.08)) == []
+    assert watch.run(40, flame(0.3, size=0.08)) == []
+    [alarm] = watch.run(3, flame(0.3, size=0.08), flame(0.42, size=0.08, id=3))
+    assert (alarm.cause, alarm.fire.box) == (Cause.SEAT, flame(0.42, size=0.08).box)
+
+
+def test_flame_that_reaches_another_zone_alarms_once_and_flame_on_a_border_does_not():
     watch = Watch(zones=[LEFT, RIGHT])
-    watch.machine.pause("left", 60, 0)
-    assert [notice.fire.zone for notice in watch.run(59, flame(0.2), flame(0.8, id=2))] == ["right"]
-    assert [notice.fire.zone for notice in watch.run(2, flame(0.2), flame(0.8, id=2))] == ["left"]
-    assert watch.machine.pauses(watch.t) == {}
+    assert len(watch.run(5, flame(0.49)) + watch.run(5, flame(0.51))) == 1
+    watch = Watch(zones=[LEFT, RIGHT])
+    notices = [each for step in range(50) for each in watch.run(0.4, flame(0.3 + step / 100))]
+    assert [(each.cause, each.fire.zone) for each in notices] == [
+        (Cause.DETECTED, "left"),
+        (Cause.SPREAD, "right"),
+    ]
 
 
-@pytest.mark.parametrize(("zone", "seconds"), [("yard", 60), ("left", 1e6), ("left", float("nan"))])
-def test_a_pause_needs_a_zone_and_an_end(zone, seconds):
-    with pytest.raises(FlamewatchError):
-        Incidents(zones=[LEFT]).pause(zone, seconds, 0)
+def test_a_fire_that_died_down_after_acknowledgement_alarms_when_it_flares_up():
+    watch = Watch()
+    watch.run(5, flame(0.5, size=0.2))
+    watch.acknowledge()
+    assert watch.run(300, flame(0.5, size=0.03)) == []
+    assert watch.causes(3, flame(0.5, size=0.2)) == [Cause.GROWN]
 
 
 def test_an_unresolved_suspect_is_announced_after_30_s_and_keeps_its_number():
@@ -150,7 +181,7 @@ def test_an_unresolved_suspect_is_announced_after_30_s_and_keeps_its_number():
     assert watch.run(29, glint(0.5)) == []
     assert watch.story(120, glint(0.5)) == [(SUSPECT, 1)]
     assert watch.story(1, flame(0.5)) == [(ALARM, 1)]
-    assert watch.run(60, flame(0.5)) == watch.machine.suspects() == []
+    assert watch.run(60, flame(0.5)) == watch.suspects() == []
 
 
 def test_a_suspect_that_comes_and_goes_does_not_pester_the_room():
@@ -180,7 +211,7 @@ def test_a_fire_that_only_the_zoom_camera_sees_lasts_while_it_keeps_saying_so():
 def test_a_dismissed_suspect_is_not_announced_until_the_dismissal_is_withdrawn():
     watch = Watch()
     watch.run(1, glint(0.5))
-    [lamp] = watch.machine.suspects()
+    [lamp] = watch.suspects()
     watch.machine.set_dismissed(lamp.id, True)
     assert watch.run(600, glint(0.5)) == []
     [beside] = watch.run(31, glint(0.5), glint(0.53, id=2))
@@ -193,7 +224,7 @@ def test_a_dismissed_suspect_is_not_announced_until_the_dismissal_is_withdrawn()
 def test_a_dismissal_never_holds_back_an_alarm():
     watch = Watch()
     watch.run(1, glint(0.5))
-    watch.machine.set_dismissed(watch.machine.suspects()[0].id, True)
+    watch.machine.set_dismissed(watch.suspects()[0].id, True)
     assert watch.story(1, flame(0.5, size=0.01)) == [(ALARM, 1)]
 
 
@@ -209,19 +240,24 @@ def test_whatever_happens_every_flame_lies_in_an_incident_the_room_knows_as_burn
                 for id in range(rng.randrange(4))
             ]
         notices = []
-        if machine.fires() and rng.random() < 0.05:
-            action = rng.choice([machine.acknowledge, machine.reset])
-            notices += action(rng.choice(machine.fires()).number, "ana")
-        if machine.suspects() and rng.random() < 0.05:
-            notices += machine.set_dismissed(rng.choice(machine.suspects()).id, rng.random() < 0.7)
-        if machine.suspects() and rng.random() < 0.02:
-            notices += machine.promote(rng.choice(machine.suspects()).region.box, 1, t)
+        suspects = list(machine.suspects.open.values())
+        if machine.tracks and rng.random() < 0.05:
+            number = rng.choice(list(machine.tracks))
+            if rng.random() < 0.5:
+                machine.tracks[number].acknowledge(t)
+            else:
+                machine.reset(number)
+                burning.discard(number)
+        if suspects and rng.random() < 0.05:
+            notices += machine.set_dismissed(rng.choice(suspects).id, rng.random() < 0.7)
+        if suspects and rng.random() < 0.02:
+            notices += machine.promote(rng.choice(suspects).region.box, 1, t)
         for notice in notices + machine.observe(regions, t):
             if notice.type is ALARM:
                 burning.add(notice.fire.number)
-            elif notice.type in (GONE, EventType.RESET):
+            elif notice.type is GONE:
                 burning.discard(notice.fire.number)
-        boxes = {fire.number: fire.box for fire in machine.fires() if not fire.gone}
+        boxes = {number: track.fire.box for number, track in machine.tracks.items() if not track.gone}
         assert set(boxes) == burning
         for region in regions:
             assert not region.fire or any(region.box.share_inside(box) > 0.999 for box in boxes.values())

@@ -1,11 +1,11 @@
 from edge.incident.troubles import Troubles
 
 
-def story(faulty, seconds):
+def story(faulty, seconds, message=lambda t: "no video"):
     troubles, told = Troubles(), []
     for t in range(seconds):
-        if trouble := troubles.report("wide.lost", "no video" if faulty(t) else None, t):
-            told.append((t, "raised", trouble.count))
+        troubles.report("wide.lost", message(t) if faulty(t) else None, t)
+        told += [(t, "raised", trouble.count) for trouble in troubles.news(t)]
         told += [(t, "cleared", trouble.count) for trouble in troubles.clear(t)]
     return told
 
@@ -21,3 +21,15 @@ def test_a_flapping_fault_stays_raised_with_a_count():
 
 def test_faults_far_apart_are_not_flapping():
     assert {count for _, _, count in story(lambda t: t % 1000 < 5, 5000)} == {1}
+
+
+def test_a_changed_cause_is_told_at_once():
+    assert story(bool, 100, lambda t: "refused" if t < 50 else "wrong password") == [
+        (1, "raised", 1),
+        (50, "raised", 1),
+    ]
+
+
+def test_a_message_that_keeps_changing_is_told_ever_less_often():
+    assert len(story(bool, 3600, lambda t: f"at {80 + t % 7} °C")) <= 4
+    assert 4 < len(story(bool, 3600, lambda t: "x" * (1 + t % 997))) <= 7

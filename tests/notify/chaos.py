@@ -11,43 +11,45 @@ import threading
 import time
 from collections import Counter, defaultdict
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 
-from edge.events import Event, EventType
-from edge.notify.notifier import Notifier
 from edge.notify.settings import MqttSettings, WebhookSettings
-from edge.store.settings import EvidenceSettings
 from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
-from tests.notify.rig import Subscriber, frame
+from tests.notify.rig import Rig, Subscriber
+from tests.service.scripted import frame
 from tests.service.waiting import until
 
-STORY = ("fire.alarm", "fire.update", "fire.acknowledged", "fire.gone", "fire.reset")
 
-
-def scripted(index):
-    """Two incidents at a time, interleaved."""
-    incident = index // 10 * 2 + index % 2 + 1
-    type = EventType(STORY[index % 10 // 2])
-    return Event(f"event-{index}", type, datetime.now(UTC), "north", incident, {"index": index})
+def recorded(state_dir):
+    """The ids of each incident's events, in order."""
+    stories = defaultdict(list)
+    with closing(sqlite3.connect(Path(state_dir, "incidents.db"))) as database:
+        for incident, id in database.execute(
+            "SELECT incident_id, id FROM events WHERE incident ORDER BY seq"
+        ):
+            stories[incident].append(id)
+    return stories
 
 
 def be_the_unit(state_dir, url, secret, broker_url, count):
-    channels = [WebhookSettings(url=url, secret=secret, timeout=0.2), MqttSettings(url=broker_url)]
-    notifier = Notifier("north", Path(state_dir), channels, EvidenceSettings(), lambda *_: None, print)
-    with closing(sqlite3.connect(Path(state_dir, "incidents.db"))) as database:
-        (first,) = database.execute("SELECT count(*) FROM events").fetchone()
-    print(first, flush=True)
-    notifier.start()
-    picture = frame(64, 48)
-    for index in range(first, int(count)):
-        event = scripted(index)
-        notifier.publish(event, wide=picture if event.type is EventType.ALARM else None)
-        if index % 5 == 4 and notifier.flush(30):
-            print(index + 1, flush=True)  # so many events must now survive anything
-    until(lambda: not any(notifier.backlog().values()), 600)
-    notifier.stop()
+    rig = Rig(
+        Path(state_dir), WebhookSettings(url=url, secret=secret, timeout=0.2), MqttSettings(url=broker_url)
+    )
+    safe, picture = sum(map(len, recorded(state_dir).values())), frame(64, 48)
+    print(safe, flush=True)
+    for incident in rig.state.incidents:
+        rig.reset(incident.number)
+    while safe + len(rig.events) < int(count):
+        numbers = [rig.alarm(seat, picture).incident for seat in (0, 1)]  # two at a time, interleaved
+        for step in (rig.zoom, rig.acknowledge, rig.reset):
+            for number in numbers:
+                step(number)
+        told = sum(event.type.startswith("fire.") for event in rig.events)
+        if rig.flush():
+            print(safe + told, flush=True)  # so many events must now survive anything
+    until(lambda: not any(rig.backlog().values()), 600)
+    rig.stop()
 
 
 def run(folder, seed, count, kills):
@@ -94,9 +96,11 @@ def run(folder, seed, count, kills):
                     safe = max([safe, *map(int, unit.stdout.read().split())])
                 outage.join()
             assert unit.returncode == 0
-        tally["webhook repeats"] = check([message.data for message in room.messages + room.repeats], count)
-        until(lambda: len({event["data"]["id"] for event in subscriber.json("/event")}) >= count)
-        tally["MQTT repeats"] = check([event["data"] for event in subscriber.json("/event")], count)
+        stories = recorded(folder / "state")
+        tally["webhook repeats"] = check([message.data for message in room.messages + room.repeats], stories)
+        ids = {id for story in stories.values() for id in story}
+        until(lambda: {event["data"]["id"] for event in subscriber.json("/event")} >= ids)
+        tally["MQTT repeats"] = check([event["data"] for event in subscriber.json("/event")], stories)
     finally:
         subscriber.stop()
         broker.stop()
@@ -110,14 +114,15 @@ def _restart(peer, seconds):
     peer.start()
 
 
-def check(arrivals, count):
-    """None lost, each always under one id, and first copies in order within each incident."""
-    assert {(data["index"], data["id"]) for data in arrivals} == {(n, f"event-{n}") for n in range(count)}
-    stories = defaultdict(dict)
+def check(arrivals, stories):
+    """None that was stored is lost, and first copies are in order within each incident."""
+    ids = {id for story in stories.values() for id in story}
+    arrivals = [data for data in arrivals if data["id"] in ids]
+    heard = defaultdict(dict)
     for data in arrivals:
-        stories[data["incident"]].setdefault(data["index"])
-    assert all(list(story) == sorted(story) for story in stories.values())
-    return len(arrivals) - count
+        heard[data["incident_id"]].setdefault(data["id"])
+    assert {incident: list(story) for incident, story in heard.items()} == stories
+    return len(arrivals) - len(ids)
 
 
 if __name__ == "__main__":

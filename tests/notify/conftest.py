@@ -19,10 +19,13 @@ def room(cleanup):
 
 
 @pytest.fixture
-def unit(tmp_path, cleanup):
+def unit(tmp_path, cleanup, monkeypatch):
+    monkeypatch.setattr("edge.unit.service.TICK_S", 0.05)
+    monkeypatch.setattr("edge.incident.troubles.CLEAR_AFTER_S", 1e-6)
+
     def start(*channels, state_dir=tmp_path / "state", **options):
         rig = Rig(state_dir, *channels, **options)
-        cleanup.callback(rig.notifier.stop, 0.5)
+        cleanup.callback(rig.stop)
         return rig
 
     return start
@@ -52,5 +55,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr("edge.notify.outbox.TROUBLE_AFTER", 0.2)
     monkeypatch.setattr("edge.notify.outbox.LONGEST_RETRY", 0.1)
     monkeypatch.setattr("edge.notify.outbox.LONGEST_ALARM_RETRY", 0.1)
-    monkeypatch.setattr("edge.notify.courier.HEARTBEAT_RETRY", 0.1)
-    monkeypatch.setattr("edge.store.keeper.RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("edge.notify.worker.HEARTBEAT_RETRY", 0.1)
+    monkeypatch.setattr("edge.store.writer.RETRY_S", 0.1)
+    monkeypatch.setattr("edge.store.writer._IDLE_S", 0.1)
+    monkeypatch.setattr("edge.unit.service.STOP_S", 1.0)

@@ -1,73 +1,157 @@
-"""A notifier with just enough of a service around it, and the peers it talks to."""
+"""The real service on its own threads, with no camera and a scripted detector, and the peers it talks to."""
 
 import json
 import threading
+import time
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from pydantic import SecretStr
 
-from edge.events import Action, Event, EventType
-from edge.frame import Frame
-from edge.notify.notifier import Notifier
+from edge.config import Config
+from edge.model.event_type import EventType
 from edge.notify.settings import WebhookSettings
-from edge.store.pictures import jpeg
-from edge.store.settings import EvidenceSettings
+from edge.pictures import jpeg
+from edge.ptz.targets import ZoomOutcome, ZoomResult
+from edge.unit.checklist import send_test_alarm
+from edge.unit.service import Service
+from hw_sim.site import to_toml
+from tests.service.scripted import Operator, flame, frame, glint, scripted
 from tests.service.waiting import until
 
 AWKWARD_UNIT = 'Süd "A" [1]/#+ <b>&\n北門'
 AWKWARD_ZONE = "=cmd|' /C x'!A0 ]_{0}%s\r\nBcc: x@example.com \x1b[2J نفق"
-
-
-def frame(width=320, height=180, noise=0):
-    picture = np.random.default_rng(0).integers(90, 91 + noise, (height, width, 3), np.uint8)
-    return Frame.from_bgr(picture, 0)
+SEATS = [(x, y) for y in (0.5, 0.15, 0.85) for x in (0.5, 0.1, 0.3, 0.7, 0.9)]  # each a fire of its own
 
 
 def hook(room, **settings):
     return WebhookSettings(url=room.url, secret=room.secret, **settings)
 
 
-class Rig:
-    """Turns troubles and commands into events, as the service does."""
+def try_channels(state_dir, *channels):
+    """As `flamewatch check --test-alarm` does."""
+    tables = {"unit": {"name": "north", "state_dir": state_dir}, "wide": {"source": "unused"}}
+    return send_test_alarm(Config.model_validate(tables | {"notify": channels}), "Ada")
 
-    def __init__(self, state_dir, *channels, name="north", **evidence):
-        self.name = name
+
+def _table(settings):
+    def plain(value):
+        return value.get_secret_value() if isinstance(value, SecretStr) else value
+
+    given = {
+        key: plain(value) for key, value in settings if key in settings.model_fields_set and value is not None
+    }
+    return json.loads(
+        json.dumps(
+            given | {"kind": settings.kind}, default=lambda v: str(v) if isinstance(v, Path) else list(v)
+        )
+    )
+
+
+class Rig(Operator):
+    """Each of `zones` surrounds the seat of the same index."""
+
+    def __init__(self, state_dir, *channels, name="north", zones=(), mount=None, folder=None, **evidence):
         self.state_dir = state_dir
-        self.commands = []
-        self._lock = threading.Lock()
-        settings = EvidenceSettings(**evidence)
-        self.notifier = Notifier(name, state_dir, channels, settings, self.trouble, self._obey)
-        self.troubles = self.notifier.open_troubles()
-        self.notifier.start()
+        self.events = []
+        self._folder = None if folder else TemporaryDirectory()
+        self._path = Path(folder or self._folder.name, "unit.toml")
+        self._tables = {
+            "unit": {"name": name, "state_dir": str(state_dir)},
+            "wide": {"source": "unused"},
+            "mount": mount,
+            "evidence": evidence,
+            "zone": [
+                {"name": zone, "box": list(flame(*seat, 0.15).box)}
+                for zone, seat in zip(zones, SEATS, strict=False)
+            ],
+        }
+        self._write(channels)
+        with scripted():
+            self.service = Service(self._path)
+        self.service.dispatcher.subscribers.append(lambda change: self.events.append(change.event))
+        self._pipeline = self.service.api.pipeline()
+        self._pipeline.camera.run = self._no_camera
+        self._pipeline.faults = lambda t: {}
+        self._ahead = 0.0  # of the frames' clock, which skips the waits
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self.service.run, args=(self._stop,))
+        self._thread.start()
+        until(lambda: self.service.store.tried.is_set())
+        with self.service._reloading:
+            pass
 
-    def publish(self, type, incident=None, wide=None, zoom=None, **data):
-        event = Event.new(EventType(type), self.name, incident, data)
-        self.notifier.publish(replace(event, pictures={"zoom": jpeg(zoom)} if zoom else {}), wide)
-        return event
+    @property
+    def troubles(self):
+        return self.state.troubles
 
-    def alarm(self, incident=1, **data):
-        facts = {"box": [0.4, 0.4, 0.6, 0.6], "confidence": 0.97, "reasons": ["flickers"], "wide": frame()}
-        return self.publish("fire.alarm", incident, **facts | data)
+    def reload(self, *channels):
+        self._write(channels)
+        self.service.reload()
+
+    def stop(self):
+        self._stop.set()
+        self._thread.join()
+
+    def alarm(self, seat=0, wide=None):
+        self._see([flame(*SEATS[seat], 0.1, id=seat)], wide)
+        return self._last(EventType.ALARM)
+
+    def suspect(self, seat=0):
+        for _ in range(32):
+            self._see([glint(*SEATS[seat])], skip=1)
+        return self._last(EventType.SUSPECT)
+
+    def go_out(self):
+        for _ in range(32):
+            self._see([], skip=1)
+        return self._last(EventType.GONE)
+
+    def zoom(self, incident=1, pictured=True):
+        outcome, picture = (
+            (ZoomOutcome.PICTURED, jpeg(frame())) if pictured else (ZoomOutcome.UNVERIFIED, None)
+        )
+        self.service.dispatcher.take_zoom_result(
+            "wide", ZoomResult(("fire", incident, 1), None, outcome, picture)
+        )
+        return self._last(EventType.UPDATE)
 
     def trouble(self, key, message):
-        with self._lock:
-            if message and key not in self.troubles:
-                self.troubles[key] = message
-                self.publish("trouble.raised", key=key, message=message)
-            elif not message and key in self.troubles:
-                self.publish("trouble.cleared", key=key, message=self.troubles.pop(key))
+        self.service.dispatcher.report(key, message)
+        self.service.tick()
+        until(lambda: (key in self.troubles) == bool(message))
+
+    def test(self):
+        return self.service.api.test_alarm("Ada")
+
+    def backlog(self):
+        return self.service.notifier.backlog()
 
     def drain(self):
-        until(lambda: not any(self.notifier.backlog().values()))
+        until(lambda: not any(self.backlog().values()))
 
-    def _obey(self, command):
-        self.commands.append(command)
-        if command.action is Action.RESET:
-            self.publish("fire.reset", command.incident, by=command.by, false_alarm=command.false_alarm)
-        else:
-            self.publish("fire.acknowledged", command.incident, by=command.by)
+    def flush(self, timeout=30):
+        return self.service.store.flush(timeout)
+
+    def _see(self, regions, wide=None, skip=0):
+        self._ahead += skip
+        picture = replace(wide or frame(), t=time.monotonic() + self._ahead)
+        self.service.dispatcher.observe("wide", picture, regions, True)
+
+    def _last(self, type):
+        return next(event for event in reversed(self.events) if event.type is type)
+
+    def _write(self, channels):
+        text = to_toml(self._tables | {"notify": list(map(_table, channels))}).encode()
+        if not self._path.exists() or self._path.read_bytes() != text:
+            self._path.write_bytes(text)
+
+    def _no_camera(self, stop):
+        while not stop.wait(1):
+            self._pipeline.camera.beat = time.monotonic()
 
 
 class Subscriber:

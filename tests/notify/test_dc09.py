@@ -1,18 +1,19 @@
 import random
 import threading
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
 from pysiaalarm import CommunicationsProtocol, SIAAccount, SIAClient
 
-from edge.events import Event, EventType
+from edge.model.state import QUIET
 from edge.notify import dc09_wire as wire
 from edge.notify.channel import Refused, Unreachable
 from edge.notify.dc09 import Dc09
 from edge.notify.settings import Dc09Settings
-from edge.notify.trial import send_test_alarm
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE
+from edge.notify.test_alarm import marked_event
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, try_channels
 from tests.service.waiting import until
 
 NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
@@ -55,7 +56,7 @@ def test_frames_equal_the_published_vectors():
         'AB710098"*SIA-DCS"0001R0L0#1234[95B069A83F7E02B5628FDB3FC8A5C634D2F7B4ACCC67C23DFFA3469A63CF8236'
         "85054D5B357922AB4712D22371E14AC0F1390C86F4582436FBD0EEF0FC0EB64A"
     )
-    assert wire.decode(ACK, None) == wire.Reply("ACK", 1, "1234", False, None)
+    assert wire.decode(ACK, None) == wire.Dc09Reply("ACK", 1, "1234", False, None)
     nak = wire.decode(b'\nA9C10025"NAK"0000R0L0A0[]_08:42:28,01-02-2027\r', None)
     assert (nak.kind, nak.time) == ("NAK", datetime(2027, 1, 2, 8, 42, 28, tzinfo=UTC))
 
@@ -76,24 +77,30 @@ def test_a_damaged_reply_is_never_read_as_another():
 @pytest.mark.parametrize(("transport", "key"), [("tcp", None), ("tcp", KEY), ("udp", KEY * 2)])
 def test_an_independent_receiver_hears_a_whole_incident(unit, centre, format, transport, key):
     url, heard = centre(key, transport)
-    rig = unit(Dc09Settings(url=url, account="1234", format=format, key_text=key, zone=7), name=AWKWARD_UNIT)
-    rig.publish("fire.suspect", 1)
-    rig.publish("fire.reset", 1)
-    alarm = rig.alarm(2, zone=AWKWARD_ZONE)
-    rig.publish("fire.reset", 2)
+    rig = unit(
+        Dc09Settings(url=url, account="1234", format=format, key_text=key, zone=7),
+        name=AWKWARD_UNIT,
+        zones=[AWKWARD_ZONE],
+    )
+    rig.suspect()
+    rig.reset(1)
+    alarm = rig.alarm()
+    rig.reset(2)
     rig.trouble("camera", "It is dark")
     rig.trouble("camera", None)
+    rig.pause(AWKWARD_ZONE, 5)
+    rig.pause(AWKWARD_ZONE, 0)
     rig.drain()
-    assert rig.notifier.test()[0].arrived
-    until(lambda: len(heard) == 6)
+    assert rig.test()[0].arrived
+    until(lambda: len(heard) == 8)
     events = [event for event in heard if event.message_type.value != "NULL"]
     if format == "sia":
         assert {(event.code, event.message) for event in events} == {
-            (code, "007") for code in ("FA", "FH", "FT", "FJ", "FX")
+            (code, "007") for code in ("FA", "FH", "FT", "FJ", "FB", "FU", "FX")
         }
     else:
         assert {(event.event_qualifier + event.event_type, event.ri) for event in events} == {
-            (code, "007") for code in ("1110", "3110", "1373", "3373", "1604")
+            (code, "007") for code in ("1110", "3110", "1373", "3373", "1571", "3571", "1604")
         }
     text = unquote(next(event.x_data for event in events if alarm.id in event.x_data))
     assert 'Süd "A" [1]/#+ <b>& 北門' in text and "]_{0}%s" in text and "نفق" in text
@@ -102,13 +109,13 @@ def test_an_independent_receiver_hears_a_whole_incident(unit, centre, format, tr
 def test_the_zone_is_restored_only_when_the_last_fire_is_reset(unit, centre):
     url, heard = centre()
     rig = unit(Dc09Settings(url=url, account="1234"))
+    rig.alarm()
     rig.alarm(1)
-    rig.alarm(2)
-    rig.publish("fire.reset", 1)
+    rig.reset(1)
     rig.drain()
     until(lambda: len(codes(heard)) >= 2)
     assert codes(heard) == ["FA", "FA"]
-    rig.publish("fire.reset", 2)
+    rig.reset(2)
     until(lambda: codes(heard) == ["FA", "FA", "FH"])
 
 
@@ -136,12 +143,14 @@ def test_the_trouble_is_restored_only_when_the_last_one_ends(unit, centre):
 )
 def test_only_the_right_ack_is_a_delivery(monkeypatch, kind, shift, account, key, error, says):
     def answer(frame):
-        return wire.Reply(kind, int(frame.split(b'"')[2][:4]) + shift, account, False, None)
+        return wire.Dc09Reply(kind, int(frame.split(b'"')[2][:4]) + shift, account, False, None)
 
-    channel = Dc09(Dc09Settings(url="tcp://127.0.0.1:1", account="1234", key_text=key), None)
+    channel = Dc09(
+        Dc09Settings(url="tcp://127.0.0.1:1", account="1234", key_text=key), SimpleNamespace(state=QUIET)
+    )
     monkeypatch.setattr(channel, "_exchange", answer)
     with pytest.raises(error, match=says):
-        channel.send(Event.new(EventType.ALARM, "north", 1, {"summary": "FIRE"}), False)
+        channel.send(marked_event("north", None, NOON), False)
 
 
 def test_a_unit_with_a_wrong_clock_takes_the_receivers(centre, tmp_path, monkeypatch):
@@ -152,9 +161,9 @@ def test_a_unit_with_a_wrong_clock_takes_the_receivers(centre, tmp_path, monkeyp
 
     monkeypatch.setattr("edge.notify.dc09.datetime", Slow)
     url, _ = centre(KEY)
-    assert send_test_alarm(
-        "north", tmp_path, [Dc09Settings(url=url, account="1234", key_hex=KEY.encode().hex())]
-    )[0].arrived
+    assert try_channels(tmp_path, *[Dc09Settings(url=url, account="1234", key_hex=KEY.encode().hex())])[
+        0
+    ].arrived
 
 
 def test_a_wrong_account_or_key_is_never_counted_as_delivery(centre, tmp_path):
@@ -163,6 +172,6 @@ def test_a_wrong_account_or_key_is_never_counted_as_delivery(centre, tmp_path):
         Dc09Settings(url=url, account="9999", timeout=0.5),
         Dc09Settings(url=url, account="1234", key_text=KEY[::-1], timeout=0.5),
     ]
-    for outcome in send_test_alarm("north", tmp_path, wrong):
+    for outcome in try_channels(tmp_path, *wrong):
         assert not outcome.arrived and "account and the key" in outcome.detail
     assert not heard

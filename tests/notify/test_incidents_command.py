@@ -13,11 +13,11 @@ from tests.service.waiting import until
 
 @pytest.fixture
 def rig(unit, room):
-    rig = unit(hook(room), name=AWKWARD_UNIT)
-    rig.alarm(1, zone=AWKWARD_ZONE, bearing=-12.5)
-    rig.alarm(2, zone="yard")
+    rig = unit(hook(room), name=AWKWARD_UNIT, zones=[AWKWARD_ZONE, "yard"], mount={"heading": 12.5})
+    rig.alarm()
+    rig.alarm(1)
     rig.drain()
-    until(lambda: rig.notifier.flush(30) and len(list(rig.state_dir.rglob("*.jpg"))) == 2)
+    until(lambda: rig.flush(30) and len(list(rig.state_dir.rglob("*.jpg"))) == 2)
     return rig
 
 
@@ -33,7 +33,7 @@ def test_acknowledge_and_reset_reach_the_running_unit_and_the_room(rig, room):
     incidents(rig.state_dir, "reset", 1, "--by", "Grace", "--false")
     assert room.wait_for("fire.acknowledged", 30).data["by"] == "Ada"
     assert room.wait_for("fire.reset", 30).data["false_alarm"]
-    until(lambda: rig.notifier.flush(30))
+    until(lambda: rig.flush(30))
     found = json.loads(incidents(rig.state_dir, "list", "--false", "--json"))
     assert (found["number"], found["acknowledged_by"], found["reset_by"]) == (1, "Ada", "Grace")
     with pytest.raises(FlamewatchError, match="incident 1 is not open"):
@@ -52,7 +52,7 @@ def test_exports_keep_names_as_text(rig, tmp_path):
         assert "2 incidents" in incidents(rig.state_dir, "export", tmp_path / name)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         row = list(csv.DictReader(file))[1]
-    assert (row["unit"], row["zone"], row["bearing"]) == (AWKWARD_UNIT, f"'{AWKWARD_ZONE}", "-12.5")
+    assert (row["unit"], row["zone"], row["bearing"]) == (AWKWARD_UNIT, f"'{AWKWARD_ZONE}", "12.5")
     line = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[1])
     assert (line["unit"], line["data"]["zone"]) == (AWKWARD_UNIT, AWKWARD_ZONE)
     with zipfile.ZipFile(tmp_path / "out.zip") as archive:
@@ -71,7 +71,7 @@ def test_exports_keep_names_as_text(rig, tmp_path):
     ],
 )
 def test_mistakes_get_one_line(rig, arguments, cause):
-    rig.notifier.stop()
+    rig.stop()
     with pytest.raises(FlamewatchError, match=cause):
         incidents(rig.state_dir, *arguments)
 

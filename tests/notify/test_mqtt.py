@@ -8,10 +8,8 @@ import jinja2
 import psutil
 import pytest
 
-from edge.events import Action, Command
 from edge.notify.settings import MqttSettings
-from edge.notify.trial import send_test_alarm
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, try_channels
 from tests.service.waiting import until
 
 COMMANDS = "flamewatch/north/command"
@@ -23,13 +21,13 @@ def online(room):
 
 def test_events_pictures_and_retained_state_arrive_under_one_topic_level(unit, mosquitto, subscribe):
     room = subscribe(broker := mosquitto())
-    rig = unit(MqttSettings(url=broker.url), name=AWKWARD_UNIT)
-    alarm = rig.alarm(zone=AWKWARD_ZONE)
+    rig = unit(MqttSettings(url=broker.url), name=AWKWARD_UNIT, zones=[AWKWARD_ZONE])
+    alarm = rig.alarm()
     assert until(lambda: room.on(f"/picture/wide/{alarm.id}"))[0].startswith(b"\xff\xd8")
     data = room.json("/event")[0]["data"]
     assert (data["unit"], data["zone"], data["pictures"]) == (AWKWARD_UNIT, AWKWARD_ZONE, ["wide"])
     until(lambda: [state for state in room.json("/state") if state["data"]["state"] == "fire"])
-    rig.notifier.stop(30)
+    rig.stop()
 
     late = subscribe(broker, "late")
     until(lambda: len(late.messages) >= 2)
@@ -42,7 +40,7 @@ def test_a_cut_connection_brings_the_last_will_and_then_a_new_connection(unit, m
     room = subscribe(broker := mosquitto())
     rig = unit(MqttSettings(url=broker.url, heartbeat=0.1))
     online(room)
-    rig.notifier._couriers["mqtt"].channel._broker._link.shutdown(socket.SHUT_RDWR)
+    rig.service.notifier.workers["mqtt"].channel._broker._link.shutdown(socket.SHUT_RDWR)
     until(lambda: room.on("/availability") == [b"online", b"offline", b"online"])
 
 
@@ -51,8 +49,8 @@ def test_commands_name_one_open_incident_and_are_never_retained(unit, mosquitto,
     reset = json.dumps({"action": "reset", "incident": 1})
     room.client.publish(COMMANDS, reset, qos=1, retain=True).wait_for_publish(30)
     rig = unit(MqttSettings(url=broker.url))
+    rig.alarm()
     rig.alarm(1)
-    rig.alarm(2)
     online(room)
     room.client.publish(COMMANDS, reset, qos=1, retain=True)
     bad = [
@@ -71,7 +69,7 @@ def test_commands_name_one_open_incident_and_are_never_retained(unit, mosquitto,
         room.client.publish(COMMANDS, payload, qos=1)
     until(lambda: len(room.on("/reply")) == len(bad) + 3)
     assert [reply["accepted"] for reply in room.json("/reply")] == [False] * (len(bad) + 2) + [True]
-    assert rig.commands == [Command(Action.ACKNOWLEDGE, 2, "Ada")]
+    assert [each.acknowledged_by for each in rig.state.incidents] == [None, "Ada"]
 
 
 def test_home_assistant_sees_the_fire_and_its_button_names_the_incident(unit, mosquitto, subscribe):
@@ -85,13 +83,13 @@ def test_home_assistant_sees_the_fire_and_its_button_names_the_incident(unit, mo
 
     until(lambda: room.on("/reset/config"))
     assert (reading("fire"), reading("trouble")) == ("OFF", "OFF")
-    rig.alarm(4)
+    rig.alarm()
     until(lambda: len(room.on("/reset/config")) == 2)
     assert reading("fire") == "ON"
     button = room.json("/reset/config")[-1]
     room.client.publish(button["command_topic"], button["payload_press"])
     until(lambda: reading("fire") == "OFF")
-    assert rig.commands == [Command(Action.RESET, 4, "Home Assistant")]
+    assert (rig.events[-1].type, rig.events[-1].by) == ("fire.reset", "Home Assistant")
 
 
 @pytest.mark.parametrize("limit", ["max_packet_size 5000", "message_size_limit 5000"])
@@ -99,7 +97,7 @@ def test_a_picture_beyond_the_brokers_limit_blocks_nothing(unit, mosquitto, subs
     room = subscribe(broker := mosquitto("allow_anonymous true", limit))
     rig = unit(MqttSettings(url=broker.url, timeout=0.2))
     alarm = rig.alarm(wide=frame(noise=60))
-    rig.publish("fire.gone", 1)
+    rig.go_out()
     until(lambda: "fire.gone" in [event["type"] for event in room.json("/event")])
     assert room.json("/event")[0]["data"]["id"] == alarm.id
 
@@ -109,7 +107,7 @@ def test_an_event_that_the_brokers_rules_discard_is_not_counted_as_sent(unit, mo
     rig = unit(MqttSettings(url=mosquitto("allow_anonymous true", f"acl_file {tmp_path}/acl").url))
     rig.alarm()
     assert "Not authorized" in until(lambda: rig.troubles.get("notify.mqtt"))
-    assert rig.notifier.backlog()["mqtt"] == 2
+    assert rig.backlog()["mqtt"] == 2
 
 
 def test_a_frozen_broker_is_a_trouble_and_leaks_no_descriptors(unit, mosquitto, subscribe, impatient):
@@ -119,8 +117,8 @@ def test_a_frozen_broker_is_a_trouble_and_leaks_no_descriptors(unit, mosquitto, 
     before = psutil.Process().num_fds()
     broker.process.send_signal(signal.SIGSTOP)
     try:
-        alarm = rig.alarm(wide=None)
-        until(lambda: rig.notifier._couriers["mqtt"]._outbox._parcels[alarm.id].failures > 8)
+        alarm = rig.alarm()
+        until(lambda: rig.service.notifier.workers["mqtt"]._outbox._deliveries[alarm.id].failures > 8)
         assert "no answer" in rig.troubles["notify.mqtt"]
         assert psutil.Process().num_fds() <= before + 6
     finally:
@@ -155,7 +153,7 @@ def test_tls_with_a_client_certificate_and_a_password(mosquitto, tmp_path):
     }
     changes = [{}, {"ca_file": None}, {"password": "wr0ng"}, {"cert_file": None, "key_file": None}]
     changes.append({"ca_file": tmp_path / "absent.pem"})
-    outcomes = send_test_alarm("north", tmp_path, [MqttSettings(**good | change) for change in changes])
+    outcomes = try_channels(tmp_path, *[MqttSettings(**good | change) for change in changes])
     assert [outcome.arrived for outcome in outcomes] == [True, False, False, False, False]
     assert "certificate verify failed" in outcomes[1].detail
     assert "Not authorized" in outcomes[2].detail and "wr0ng" not in outcomes[2].detail
@@ -165,7 +163,7 @@ def test_tls_with_a_client_certificate_and_a_password(mosquitto, tmp_path):
 def test_a_command_that_meets_a_bug_is_answered_and_the_connection_lives(unit, mosquitto, subscribe):
     room = subscribe(broker := mosquitto())
     rig = unit(MqttSettings(url=broker.url))
-    rig.notifier.command = lambda *_: 1 / 0
+    rig.service.api.command = lambda *_: 1 / 0
     online(room)
     for _ in range(2):
         room.client.publish(COMMANDS, '{"action": "reset", "incident": 1}', qos=1)

@@ -67,8 +67,7 @@ from edge.notify import contacts
 from edge.notify.relay import Relay
 from edge.notify.settings import RelaySettings
 contacts.SILENCE = float(sys.argv[2])
-fire = types.SimpleNamespace(in_alarm=True)
-unit = types.SimpleNamespace(open_incidents=lambda: [fire], open_troubles=dict)
+unit = types.SimpleNamespace(state=types.SimpleNamespace(fire=True, troubles={}, paused=()))
 relay = Relay(RelaySettings.model_validate_json(sys.argv[1]), unit)
 while True:
     relay.send(types.SimpleNamespace(type=None), False)
@@ -100,27 +99,35 @@ def test_serial_lines_follow_the_alarm_and_fail_safe(unit, panel, line, attribut
     shows(False, True)
     rig.alarm()
     shows(True, True)
-    rig.publish("fire.acknowledged", 1)
-    rig.publish("fire.gone", 1)
+    rig.acknowledge(1)
+    rig.go_out()
     rig.trouble("camera", "It is dark")
     shows(True, False)
-    rig.publish("fire.reset", 1)
+    rig.reset(1)
     rig.trouble("camera", None)
     shows(False, True)
-    rig.notifier.stop(30)
+    rig.stop()
     shows(False, False)
+
+
+def test_the_trouble_relay_carries_a_pause(unit, pins):
+    rig = unit(pins.relay(), zones=["Bay"])
+    rig.pause("Bay", 5)
+    until(lambda: pins.levels[-1:] == [(False, False)])
+    rig.pause("Bay", 0)
+    until(lambda: pins.levels[-1:] == [(False, True)])
 
 
 def test_a_suspect_closes_nothing_and_a_restart_does_not_drop_the_alarm(unit, pins):
     rig = unit(pins.relay())
-    rig.publish("fire.suspect", 1)
-    rig.notifier.stop(30)
+    rig.suspect()
+    rig.stop()
     assert pins.levels and not any(alarm for alarm, _ in pins.levels)
     rig = unit(pins.relay())
-    rig.alarm(1)
+    rig.alarm()
     until(lambda: pins.levels[-1:] == [(True, True)])
     pins.clear()
-    rig.notifier.stop(30)
+    rig.stop()
     unit(pins.relay())
     until(lambda: pins.levels[-1] == (True, True))
     assert all(alarm for alarm, _ in pins.levels)
@@ -130,7 +137,7 @@ def test_a_missing_device_is_a_trouble_and_an_old_alarm_is_not_replayed(unit, pi
     pins.chip.unlink()
     rig = unit(pins.relay())
     rig.alarm()
-    rig.publish("fire.reset", 1)
+    rig.reset(1)
     assert "gpiochip0: No such file" in until(lambda: rig.troubles.get("notify.relay"))
     pins.clear()
     until(lambda: pins.levels[-1:] == [(False, True)])
@@ -143,7 +150,7 @@ def test_a_test_alarm_moves_the_alarm_relay_only_if_asked(unit, pins, monkeypatc
     rig = unit(pins.relay(test_closes_alarm=closes))
     until(lambda: (False, True) in pins.levels)
     pins.clear()
-    assert rig.notifier.test()[0].arrived
+    assert rig.test()[0].arrived
     assert set(pins.levels) == {(closes, False), (False, True)} and pins.levels[-1] == (False, True)
 
 

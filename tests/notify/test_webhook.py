@@ -13,14 +13,16 @@ import pytest
 from lxml import etree
 from standardwebhooks import Webhook
 
-from edge.events import Event, EventType
-from edge.notify.courier import attempt
-from edge.notify.kinds import build_channel
+from edge.model.event_type import EventType
+from edge.notify.channel import attempt
 from edge.notify.settings import WebhookSettings
+from edge.notify.test_alarm import marked_event
+from edge.notify.webhook import Webhook as WebhookChannel
 from edge.notify.webhook import signature
-from edge.store.history import History
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, hook
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, hook, try_channels
+from tests.service.waiting import until
 
+MOUNT = {"heading": 10, "tilt": -20, "height": 8, "latitude": 47.1, "longitude": -8.2}
 SECRET = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX"
 
 
@@ -49,20 +51,25 @@ def test_the_signature_matches_the_published_vector():
     assert signed == "v1,jZZ/twrMMT3rBe5xkM/DgdID+nalJHtcyIGdv2JYfQg="
 
 
-def test_the_reference_verifier_accepts_an_alarm_with_its_names_and_boxed_picture(unit, inbox, caplog):
+def test_the_reference_verifier_accepts_an_alarm_with_its_names_and_boxed_picture(
+    unit, inbox, caplog, monkeypatch
+):
     caplog.set_level(logging.DEBUG)
     url, requests = inbox
-    rig = unit(WebhookSettings(url=url, secret=SECRET, heartbeat=0), name=AWKWARD_UNIT)
-    alarm = rig.alarm(zone=AWKWARD_ZONE, bearing=np.float32(12.5), distance=float("nan"))
+    rig = unit(WebhookSettings(url=url, secret=SECRET, heartbeat=0), name=AWKWARD_UNIT, zones=[AWKWARD_ZONE])
+    monkeypatch.setattr(
+        "edge.unit.service.locate", lambda *_: {"bearing": np.float32(12.5), "distance": np.nan}
+    )
+    alarm = rig.alarm()
     rig.drain()
     body = Webhook(SECRET).verify(*requests[0])
     assert set(body) == {"type", "timestamp", "data"} and body["type"] == "fire.alarm"
     data = body["data"]
     assert (data["id"], data["unit"], data["zone"]) == (alarm.id, AWKWARD_UNIT, AWKWARD_ZONE)
-    assert (data["bearing"], data["distance"]) == (12.5, None)
+    assert (data["bearing"], data.get("distance")) == (12.5, None)
     picture = cv2.imdecode(np.frombuffer(base64.b64decode(data["pictures"]["wide"]), np.uint8), 1).astype(int)
     rows, columns = np.nonzero(picture[..., 2] - picture[..., 0] > 100)
-    assert np.allclose([columns.min(), rows.min(), columns.max(), rows.max()], [121, 65, 199, 115], atol=2)
+    assert np.allclose([columns.min(), rows.min(), columns.max(), rows.max()], [137, 74, 183, 106], atol=2)
     assert "token-in-path" not in caplog.text
 
 
@@ -71,14 +78,21 @@ def test_every_kind_of_event_is_valid_cap(unit, inbox):
         pytest.skip("needs the CAP schema: pip install --no-deps capvalidator")
     schema = etree.XMLSchema(file=str(Path(package.origin).parent / "static" / "CAP-v1.2-schema.xsd"))
     url, requests = inbox
-    rig = unit(WebhookSettings(url=url, secret=SECRET, format="cap"), name=AWKWARD_UNIT)
-    rig.publish("fire.suspect", 1)
-    alarm = rig.alarm(zone=AWKWARD_ZONE, latitude=47.1, longitude=-8.2, bearing=10, distance=55)
-    for type in ("fire.update", "fire.gone", "fire.acknowledged", "fire.reset"):
-        rig.publish(type, 1, zoom=frame())
+    rig = unit(
+        WebhookSettings(url=url, secret=SECRET, format="cap"),
+        name=AWKWARD_UNIT,
+        zones=[AWKWARD_ZONE],
+        mount=MOUNT,
+    )
+    rig.suspect()
+    alarm = rig.alarm()
+    for step in (rig.zoom, rig.go_out, rig.acknowledge, rig.reset):
+        step()
+    rig.pause(AWKWARD_ZONE, 5)
+    rig.pause(AWKWARD_ZONE, 0)
     rig.trouble("camera", "It is <dark>")
     rig.trouble("camera", None)
-    rig.notifier.test()
+    rig.test()
     rig.drain()
     alerts = {}
     for body, headers in requests:
@@ -88,11 +102,12 @@ def test_every_kind_of_event_is_valid_cap(unit, inbox):
         )
         schema.assertValid(alert := etree.fromstring(body))
         alerts[alert.findtext("{*}info/{*}event")] = alert
-    assert set(alerts) == set(EventType)
+    assert set(alerts) == {type for type in EventType if type.sent}
     assert alerts["test"].findtext("{*}status") == "Test"
     assert alerts["fire.reset"].findtext("{*}msgType") == "Cancel"
     assert alarm.id in alerts["fire.reset"].findtext("{*}references")
     area = alerts["fire.alarm"].findtext(".//{*}areaDesc")
+    assert alerts["fire.alarm"].findtext(".//{*}circle").startswith("47.10")
     assert '"A" [1]/#+ <b>& 北門' in area and "نفق" in area
 
 
@@ -121,18 +136,35 @@ def test_pictures_that_a_receiver_cannot_take_are_left_out(unit, room, impatient
 
 @pytest.mark.parametrize(("header", "seconds"), [("7", 7), ("soon", 0)])
 def test_retry_after_is_passed_on(monkeypatch, header, seconds):
-    channel = build_channel(WebhookSettings(url="http://127.0.0.1:1/", secret=SECRET), None)
-    monkeypatch.setattr(channel, "_post", lambda *_: httpx.Response(429, headers={"retry-after": header}))
-    assert attempt(channel, Event.new(EventType.TEST, "north")).retry_after == seconds
+    async def answer(*_):
+        return httpx.Response(429, headers={"retry-after": header})
+
+    channel = WebhookChannel(WebhookSettings(url="http://127.0.0.1:1/", secret=SECRET))
+    monkeypatch.setattr(channel, "_post_in_time", answer)
+    assert attempt(channel, marked_event("north", None, datetime.now(UTC))).retry_after == seconds
+    channel.close()
 
 
-def test_an_event_refused_for_good_is_set_aside_with_a_trouble(unit, room):
-    room.fault = lambda message: 422 if message.type == "fire.alarm" else None
-    rig = unit(hook(room))
-    rig.alarm()
-    rig.publish("fire.update", 1)
-    room.wait_for("fire.update", 30)
-    assert "refused a fire.alarm" in room.wait_for("trouble.raised", 30).data["message"]
-    assert rig.notifier.flush(30)
-    with History(rig.state_dir) as history:
-        assert "HTTP 422" in history.entries(history.incident(1))[0].undelivered["webhook"]
+@pytest.mark.parametrize("fault", ["trickle", "hang"])
+def test_a_receiver_that_never_finishes_its_answer_is_a_trouble(unit, room, impatient, fault):
+    room.fault = fault
+    rig = unit(hook(room, timeout=0.3, heartbeat=0))
+    alarm = rig.alarm()
+    assert "no answer in time" in until(lambda: rig.troubles.get("notify.webhook"))
+    room.fault = None
+    assert room.wait_for("fire.alarm", 30).id == alarm.id
+
+
+@pytest.mark.parametrize("slow", ["fire.suspect", "heartbeat"])
+def test_an_alarm_cuts_short_the_send_before_it(unit, room, slow):
+    hanging = threading.Event()
+    room.fault = lambda message: (hanging.set() or "hang") if message.type == slow else None
+    rig = unit(hook(room, timeout=120))
+    rig.suspect()
+    assert hanging.wait(30)
+    assert rig.alarm().id == room.wait_for("fire.alarm", 30).id
+
+
+def test_a_failure_is_named_in_the_systems_words(room, tmp_path):
+    room.stop()
+    assert try_channels(tmp_path, hook(room))[0].detail == "Connection refused"

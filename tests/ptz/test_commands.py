@@ -13,16 +13,18 @@ from edge.cli import build_app
 from edge.config import load_config
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.ptz.check import check_head
 from edge.ptz.controller import Activity
 from edge.ptz.targets import Target, ZoomOutcome
 from edge.ptz.worker import ZoomWorker
 from edge.region import Box
+from edge.unit.head_check import check_head
+from edge.unit.service import Service
 from hw_sim.props import Lamp, Prop
 from hw_sim.site import to_toml
 from hw_sim.wiring import wire
 from tests.ptz.scene import small_unit
 from tests.ptz.test_links import at_rest
+from tests.service.scripted import scripted
 from tests.service.waiting import until
 
 
@@ -35,7 +37,7 @@ def unit(tmp_path, monkeypatch):
     with wire(unit.head, "pelco-d", tmp_path) as link:
         tables = {
             "unit": {"state_dir": "a-folder-so-deep-that-no-socket-address-could-hold-its-path" * 2},
-            "wide": {"source": "rtsp://127.0.0.1:9/unused"},
+            "wide": {"source": "unused"},
             "ptz": link.settings | {"profile": "patient.toml"},
             "mount": unit.mount_settings,
         }
@@ -47,7 +49,13 @@ def unit(tmp_path, monkeypatch):
 def worker(unit, tmp_path):
     config, stop, looks = load_config(tmp_path / "unit.toml"), threading.Event(), []
     unit.write_calibration(config.unit.state_dir)
-    worker = ZoomWorker(config.ptz, config.mount, config.unit.state_dir, None, looks.append, lambda *_: None)
+    with (tmp_path / "unit.toml").open("a") as settings:
+        settings.write('[zoom]\nsource = "unused"\n')
+    with scripted():
+        service = Service(tmp_path / "unit.toml")
+    worker = service.api.head
+    service.dispatcher.on_targets = lambda *_: None  # the test gives the targets
+    worker._controller._on_result = looks.append
 
     def film():
         while not stop.wait(0.1):
@@ -55,10 +63,15 @@ def worker(unit, tmp_path):
             worker.offer_wide(Frame.from_bgr(unit.wide.render(t), t))
             worker.offer_zoom(Frame.from_bgr(unit.zoom.render(t), t))
 
-    threads = [threading.Thread(target=film), threading.Thread(target=worker.run, args=(stop,))]
+    threads = [threading.Thread(target=film), threading.Thread(target=service.run, args=(stop,))]
     for thread in threads:
         thread.start()
-    until(lambda: worker.status().state is not Activity.OFFLINE)
+    until(
+        lambda: (
+            worker.status().state is not Activity.OFFLINE
+            and (config.unit.state_dir / "control.sock").exists()
+        )
+    )
     yield worker, looks
     stop.set()
     for thread in threads:

@@ -1,11 +1,15 @@
 import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
-from edge.service import Service
+from edge.store.database import Database
+from edge.unit.service import Service
+from hw_sim.receiver import Receiver
 from hw_sim.site import Site
 from hw_sim.unit import SimUnit
+from tests.service.stepped import SteppedUnit
 from tests.service.waiting import until
 
 
@@ -20,7 +24,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture
 def run(site):
-    """Starts the real service on the site's settings, and gives its face once it is watching."""
+    """Starts the real service on the site's settings, and gives it once it is watching."""
     with ExitStack() as stack:
 
         def run():
@@ -29,7 +33,39 @@ def run(site):
             thread.start()
             stack.callback(thread.join)
             stack.callback(stop.set)
-            until(service.face.wide)
-            return service.face
+            until(lambda: service.api.seeing)
+            return service
 
         yield run
+
+
+@pytest.fixture
+def room():
+    with Receiver() as room:
+        yield room
+
+
+@pytest.fixture
+def start(tmp_path, room):
+    """Starts the real service on simulated time."""
+    with ExitStack() as stack:
+
+        def start(**options):
+            stack.callback((unit := SteppedUnit(tmp_path, room, **options)).kill)
+            return unit
+
+        yield start
+
+
+@pytest.fixture
+def disk(monkeypatch, tmp_path):
+    """While `read_only`, SQLite itself refuses every write."""
+    disk, migrate = SimpleNamespace(read_only=False), Database.migrate
+
+    def before_writing(database):
+        database.connection.execute(f"PRAGMA query_only = {disk.read_only}")
+        migrate(database)
+
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
+    monkeypatch.setattr(Database, "migrate", before_writing)
+    return disk

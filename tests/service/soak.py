@@ -2,7 +2,6 @@
 
 import psutil
 
-from edge.events import Action, Command
 from edge.frame import Frame
 from hw_sim.props import Flame, Prop
 from hw_sim.stream import SPOILERS
@@ -40,10 +39,10 @@ def play_round(unit, scenes, number, seconds):
     unit.run(100, scenes.quiet)
     unit.run(20, scenes.fires[number // 2 % len(BEARINGS)])
     unit.board.ambient = 25
-    [fire] = unit.fires()
-    unit.desk.command(Command(Action.ACKNOWLEDGE, fire.number, "operator"))
+    [fire] = unit.state.incidents
+    unit.acknowledge(fire.number)
     unit.run(50, scenes.quiet)
-    unit.desk.command(Command(Action.RESET, fire.number, "operator"))
+    unit.reset(fire.number)
     unit.run(began + seconds - unit.t, scenes.quiet)
     return [f"wide.{fault}", *["thermal.hot"] * hot]
 

@@ -37,8 +37,8 @@ def messages(site, type, incident=None):
     ]
 
 
-def troubles(face):
-    return {trouble.key for trouble in face.status().troubles}
+def troubles(service):
+    return set(service.api.state.troubles)
 
 
 def test_real_footage_at_five_bearings_gives_one_alarm_each_with_both_pictures(corpus, site, run):
@@ -63,10 +63,12 @@ def test_the_alarm_leaves_with_the_head_unplugged_and_the_disk_unusable(site, ru
     shutil.rmtree(site.state_dir)
     site.state_dir.write_text("a file, where the folder should be")
     site.ignite(10)
-    face = run()
+    service = run()
     assert "wide" in site.room.wait_for("fire.alarm", PATIENCE).pictures
-    until(lambda: "ptz.link" in troubles(face) and any(key.startswith("store.") for key in troubles(face)))
-    assert not any(key.startswith("worker.") for key in troubles(face))
+    until(
+        lambda: "ptz.link" in troubles(service) and any(key.startswith("store.") for key in troubles(service))
+    )
+    assert not any(key.startswith("worker.") for key in troubles(service))
     site.link.faults.unplugged = False
     site.room.wait_for("fire.update", PATIENCE, picture="zoom")
 
@@ -74,22 +76,22 @@ def test_the_alarm_leaves_with_the_head_unplugged_and_the_disk_unusable(site, ru
 def test_a_reload_keeps_watching_and_a_bad_one_keeps_the_old_settings(site, run):
     site.ignite(10)
     site.write_config(zoom=None, ptz=None, mask=[{"name": "stove", "box": [0.4, 0.1, 0.8, 0.9]}])
-    face = run()
-    until(lambda: any(region.fire for region in face.wide().regions), PATIENCE)
+    service = run()
+    until(lambda: any(region.fire for region in service.api.pipeline().latest.regions), PATIENCE)
     site.config.write_text("[wide]\nsorce = 1")
     with pytest.raises(FlamewatchError, match="did you mean source"):
-        face.reload()
+        service.reload()
     assert site.room.wait_for("trouble.raised").data["key"] == "config"
-    assert face.status().fires == []
+    assert service.api.state.incidents == ()
 
     site.write_config(detect={"sensitivity": "high"})
-    face.reload()
+    service.reload()
     site.room.wait_for("fire.update", PATIENCE, picture="zoom")
-    assert face.status().connections == 1
+    assert service.api.pipeline().camera.connections == 1
     with Stream(site.unit.wide.render) as other:
         site.write_config(wide={"source": other.url}, zoom=None, ptz=None)
-        face.reload()
-        until(lambda: other.requests and not troubles(face))
+        service.reload()
+        until(lambda: other.requests and not troubles(service))
     assert len(messages(site, "fire.alarm")) == 1
 
 

@@ -1,17 +1,16 @@
 import io
 import random
-import threading
 from fractions import Fraction
 from itertools import pairwise
+from types import SimpleNamespace
 
 import av
 import numpy as np
 import pytest
 
-from edge.events import Event, EventType
-from edge.store.clips import Clips, to_mp4
+from edge.capture.pre_event import PreEventBuffer
+from edge.store.clips import ClipRecorder, to_mp4
 from edge.store.settings import EvidenceSettings
-from edge.store.tape import Tape
 
 FPS = 10
 
@@ -35,11 +34,11 @@ def camera(codec="libx264", format="mpegts", pixels="yuv420p", seconds=20, size=
     return av.open(io.BytesIO(file.getvalue()))
 
 
-def record(tape, container, start=0.0, spoil=lambda packet: None):
+def record(buffer, container, start=0.0, spoil=lambda packet: None):
     with container:
         for index, packet in enumerate(container.demux()):
             spoil(packet)
-            tape.add(packet, start + index / FPS)
+            buffer.add(packet, start + index / FPS)
 
 
 def play(clip):
@@ -58,9 +57,9 @@ def number(frame):
 
 @pytest.mark.parametrize("format", ["mpegts", "mp4"])
 def test_h264_is_cut_from_a_keyframe_without_encoding_it_again(format):
-    tape = Tape(25)
-    record(tape, camera(format=format))
-    frames = play(to_mp4(tape.cut(5, 15, 20)))
+    buffer = PreEventBuffer(25)
+    record(buffer, camera(format=format))
+    frames = play(to_mp4(buffer.cut(5, 15, 20)))
     with camera(format=format) as original:
         expected = list(original.decode())[40:]
     assert all(np.array_equal(a.to_ndarray(), b.to_ndarray()) for a, b in zip(frames, expected, strict=True))
@@ -78,9 +77,9 @@ def test_h264_is_cut_from_a_keyframe_without_encoding_it_again(format):
     ],
 )
 def test_what_browsers_cannot_play_is_encoded(codec, format, pixels):
-    tape = Tape(25)
-    record(tape, camera(codec, format, pixels, seconds=8))
-    frames = play(to_mp4(tape.cut(2.5, 5, 8)))
+    buffer = PreEventBuffer(25)
+    record(buffer, camera(codec, format, pixels, seconds=8))
+    frames = play(to_mp4(buffer.cut(2.5, 5, 8)))
     assert 15 <= number(frames[0]) <= 27 and number(frames[-1]) == pytest.approx(78, abs=4)
     assert frames[-1].time - frames[0].time == pytest.approx(5.6, abs=0.5)
 
@@ -92,42 +91,41 @@ def test_a_clip_spans_a_reconnection_and_mad_timestamps():
         if packet.dts is not None and chance.random() < 0.2:
             packet.dts = packet.pts = chance.choice([None, -(2**30), 2**40])
 
-    tape = Tape(25)
-    record(tape, camera(seconds=4))
-    record(tape, camera(seconds=4), start=7, spoil=spoil)
-    with av.open(io.BytesIO(to_mp4(tape.cut(0, 8, 20)))) as clip:
+    buffer = PreEventBuffer(25)
+    record(buffer, camera(seconds=4))
+    record(buffer, camera(seconds=4), start=7, spoil=spoil)
+    with av.open(io.BytesIO(to_mp4(buffer.cut(0, 8, 20)))) as clip:
         assert clip.duration / 1e6 == pytest.approx(11, abs=1.5)
         assert len(list(clip.decode())) == 80
 
 
 def test_after_a_change_of_size_the_clip_has_the_size_of_the_alarm():
-    tape = Tape(25)
-    record(tape, camera(seconds=4))
-    record(tape, camera(seconds=4, size=(128, 72)), start=4)
-    assert {frame.width for frame in play(to_mp4(tape.cut(0, 3, 9)))} == {96}
-    assert {frame.width for frame in play(to_mp4(tape.cut(0, 6, 9)))} == {128}
+    buffer = PreEventBuffer(25)
+    record(buffer, camera(seconds=4))
+    record(buffer, camera(seconds=4, size=(128, 72)), start=4)
+    assert {frame.width for frame in play(to_mp4(buffer.cut(0, 3, 9)))} == {96}
+    assert {frame.width for frame in play(to_mp4(buffer.cut(0, 6, 9)))} == {128}
 
 
-def test_the_tape_is_bounded_in_seconds_and_bytes(monkeypatch):
-    tape = Tape(5)
-    record(tape, camera())
-    assert 50 <= len(tape.cut(0, 19, 20)) <= 70
-    monkeypatch.setattr("edge.store.tape._MAX_BYTES", 100_000)
-    record(tape, camera("rawvideo", "nut", "yuyv422", seconds=5), start=20)
-    assert 80_000 < sum(len(piece.content) for piece in tape.cut(0, 25, 30)) <= 100_000
+def test_the_buffer_is_bounded_in_seconds_and_bytes(monkeypatch):
+    buffer = PreEventBuffer(5)
+    record(buffer, camera())
+    assert 50 <= len(buffer.cut(0, 19, 20)) <= 70
+    monkeypatch.setattr("edge.capture.pre_event._MAX_BYTES", 100_000)
+    record(buffer, camera("rawvideo", "nut", "yuyv422", seconds=5), start=20)
+    assert 80_000 < sum(len(piece.content) for piece in buffer.cut(0, 25, 30)) <= 100_000
 
 
-def test_the_lead_up_is_saved_at_once_and_a_stop_saves_the_rest():
-    saved, first = [], threading.Event()
-    clips = Clips(
-        EvidenceSettings(clip_after=60), lambda _, clip: (saved.append(clip), first.set()), lambda *_: None
-    )
-    clips.start()
+@pytest.mark.parametrize(("rotate", "shown"), [(0, 0), (90, -90)])
+def test_the_lead_up_is_saved_at_once_and_a_stop_saves_the_rest(rotate, shown):
+    saved = []
+    clips = ClipRecorder(EvidenceSettings(clip_after=60), lambda _, clip: saved.append(clip), lambda *_: None)
     with camera(seconds=4) as container:
         for index, packet in enumerate(container.demux()):
             if index == 20:
-                clips.want(Event.new(EventType.ALARM, "north", 1))
-                assert first.wait(30)
-            clips.record(packet)
-    clips.stop(30)
+                clips.want(SimpleNamespace(camera="wide"))
+                clips.step()
+            clips.record("wide", rotate, packet)
+    clips.step(finishing=True)
     assert [len(play(clip)) for clip in saved] == [20, 40]
+    assert play(saved[1])[0].rotation == shown

@@ -3,27 +3,28 @@ from types import SimpleNamespace
 
 import pytest
 
-from edge.events import Event, EventType
-from edge.store.database import Database
-from edge.store.evidence import Evidence, file_of
+from edge.model.events import event_from
+from edge.model.incident import Incident, IncidentState
+from edge.store.database import FILE_NAME, Database
+from edge.store.evidence import Evidence, file_name, folder_of
 from edge.store.history import History, Query
-from edge.store.incident import Incident, State
 from edge.store.negatives import keep_as_negative
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def event(type, number, unit="north", **data):
-    data["incident_id"] = f"{unit}-{number}"
-    return Event(
-        f"{unit}-{number}-{type}", EventType(type), START + timedelta(hours=number), unit, number, data
+    about = {"unit": unit, "incident": number, "incident_id": f"{unit}-{number}", "type": type}
+    return event_from(
+        about | {"id": f"{unit}-{number}-{type[5:]}", "time": START + timedelta(hours=number)} | data
     )
 
 
 @pytest.fixture(scope="module")
 def history(tmp_path_factory):
     folder = tmp_path_factory.mktemp("state")
-    database = Database(folder)
+    database = Database(folder / FILE_NAME, create=True)
+    database.migrate()
     with database.connection:
         for number in range(1, 601):
             for unit in ("north", "south"):
@@ -62,12 +63,12 @@ def test_search_by_unit_with_a_limit(history):
 @pytest.mark.parametrize(
     ("types", "state"),
     [
-        ("suspect update", State.SUSPECT),
-        ("suspect gone", State.CLOSED),
-        ("alarm gone", State.ALARM),
-        ("alarm acknowledged gone", State.ACKNOWLEDGED),
-        ("alarm acknowledged alarm", State.ALARM),
-        ("alarm reset update", State.CLOSED),
+        ("suspect update", IncidentState.SUSPECT),
+        ("suspect gone", IncidentState.CLOSED),
+        ("alarm gone", IncidentState.ALARM),
+        ("alarm acknowledged gone", IncidentState.ACKNOWLEDGED),
+        ("alarm acknowledged alarm", IncidentState.ALARM),
+        ("alarm reset update", IncidentState.CLOSED),
     ],
 )
 def test_an_incident_is_what_its_events_make_it(types, state):
@@ -76,36 +77,57 @@ def test_an_incident_is_what_its_events_make_it(types, state):
     for each in events:
         incident = incident.after(each)
     assert incident.state is state
-    assert Incident.from_json(incident.to_json()) == incident
+    assert Incident.model_validate(incident.to_json()) == incident
 
 
-def test_an_open_incident_over_the_quota_keeps_its_first_evidence(tmp_path):
-    evidence, files = (
-        Evidence(tmp_path),
-        [file_of(tmp_path, event("fire.alarm", 1), f"{n}.jpg") for n in range(9)],
-    )
-    for file in files:
-        evidence.save(file, bytes(10))
+def keep(evidence, state_dir, *events, clips=False):
+    """Save ten bytes for each event of one incident."""
+    incident, files = Incident.opened_by(events[0]), []
+    for each in events:
+        incident = incident.after(each)
+        for name in ("wide.jpg", "clip.mp4")[: (1 + clips) * (each.type == "fire.alarm")]:
+            files.append(folder_of(state_dir, incident.number, incident.id) / file_name(each.id, name))
+            evidence.save(files[-1], bytes(10))
+    evidence.note(incident)
+    return files
+
+
+def test_an_open_incident_over_the_quota_keeps_its_first_and_latest_alarm(tmp_path):
+    evidence = Evidence(tmp_path)
+    files = keep(evidence, tmp_path, *(event("fire.alarm", 1, id=f"e{n}") for n in range(9)))
     assert Evidence(tmp_path).size == 90
-    evidence.make_room(10, 60, {files[0].parent})
-    assert [file for file in files if file.exists()] == files[:3] + files[7:]
+    evidence.make_room(10, 30)
+    assert [file for file in files if file.exists()] == [files[0], files[-1]]
+
+
+def test_a_night_of_lesser_incidents_gives_way_before_an_earlier_fire(tmp_path):
+    evidence = Evidence(tmp_path)
+
+    def closed(number, time, size):
+        facts = {"time": time, "box": (0, 0, size, size), "confidence": 0.9}
+        return keep(evidence, tmp_path, event("fire.alarm", number, **facts), event("fire.reset", number))
+
+    real = closed(1, START, 0.1)
+    night = [closed(n, START + timedelta(days=9), 0.5 if n == 50 else 0.05) for n in range(2, 100)]
+    evidence.make_room(0, 120)
+    assert evidence.size == 120 and real[0].exists() and night[48][0].exists()
 
 
 def test_on_a_nearly_full_disk_closed_evidence_gives_way_file_for_file(tmp_path, monkeypatch):
     evidence = Evidence(tmp_path)
-    files = [file_of(tmp_path, event("fire.alarm", number), "wide.jpg") for number in (1, 2, 3)]
-    for file in files:
-        evidence.save(file, bytes(10))
+    files = keep(evidence, tmp_path, event("fire.alarm", 1))
+    for number in (2, 3):
+        files += keep(evidence, tmp_path, event("fire.alarm", number), event("fire.reset", number))
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
-    evidence.make_room(10, 1e9, {files[0].parent})
+    evidence.make_room(10, 1e9)
     assert [file.exists() for file in files] == [True, False, True]
-    evidence.make_room(500, 1e9, {files[0].parent})
+    evidence.make_room(500, 1e9)
     assert [file.exists() for file in files] == [True, False, False]
 
 
 def test_no_id_leads_out_of_the_evidence_folder(tmp_path):
-    hostile = Event("../../x", EventType.ALARM, START, "north", 1, {"incident_id": "/../../y"})
-    assert file_of(tmp_path, hostile, "wide.jpg").resolve().parents[1] == tmp_path / "evidence" / "v1"
+    file = folder_of(tmp_path, 1, "/../../y") / file_name("../../x", "wide.jpg")
+    assert file.resolve().parents[1] == tmp_path / "evidence" / "v1"
 
 
 def test_the_oldest_negatives_make_way(tmp_path):

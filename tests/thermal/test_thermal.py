@@ -88,7 +88,7 @@ def test_the_log_is_bounded_and_survives_a_torn_line_and_a_wrong_clock(tmp_path)
     with files[-1].open("a") as file:
         file.write("2027-01-07T12:0\0\0\n")
     write(tmp_path, lambda step: 50, hours=1, start=datetime(1970, 1, 1, tzinfo=UTC), keep_days=2)
-    assert len(log.read_log(tmp_path, 24)) == 24 * 12 + 1
+    assert len(log.read_log(tmp_path, 24, datetime(2030, 1, 1, tzinfo=UTC))) == 24 * 12 + 1
 
 
 def test_two_housings_are_exported_compared_and_plotted(tmp_path):
@@ -130,3 +130,14 @@ def test_a_wrong_file_is_named(tmp_path, text, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(FlamewatchError, match=message):
         log.read_log(tmp_path / "a.csv", 24)
+
+
+def test_a_row_from_a_wrong_clock_hides_no_readings(tmp_path):
+    now = datetime.now(UTC)
+    for time in (
+        now - timedelta(hours=1),
+        *(now.replace(year=2096) + timedelta(days=n) for n in range(3)),
+        now,
+    ):
+        log.append(tmp_path, log.Row(time, 50.0), keep_days=30)
+    assert [row.time.year for row in log.read_log(tmp_path, 24)] == [now.year] * 2

@@ -7,13 +7,13 @@ import httpx
 from playwright.sync_api import sync_playwright
 
 from edge.region import Box, Region, Verdict
-from edge.service import Service
+from edge.room.service import Room
+from edge.room.settings import RoomConfig
 from edge.settings_file import settings_from
+from edge.unit.service import Service
 from edge.web.accounts import Accounts
-from edge.web.post import Switchboard
+from edge.web.backend import Switchboard
 from edge.web.roles import Role
-from edge.web.room.room import Room
-from edge.web.room.settings import RoomConfig
 from hw_sim.demo import running
 from hw_sim.props import Flame
 from hw_sim.rtsp import free_port
@@ -76,7 +76,7 @@ def running_unit(folder, unit=None, **tables):
             site.config, switchboard=Switchboard(site_switches(site, [Flame(0), Flame(1)]))
         )
         with running(server.service.run):
-            until(server.service.face.wide)
+            until(lambda: server.service.api.seeing)
             server.get("state")
             yield server
 
@@ -100,7 +100,9 @@ def chromium():
 
 def raise_alarm(unit, box=(0.6, 0.5, 0.66, 0.62)):
     """As if the detector had seen flame in one frame. Gives the incident."""
-    before = {incident.id for incident in unit.service.face.open_incidents()}
+    before = {incident.id for incident in unit.service.api.state.incidents}
     region = Region(-1, Box(*box), Verdict.FIRE, 0.99, ("looks like flame",))
-    unit.service.desk.observe(until(unit.service.face.wide).frame, [region], True)
-    return next(each for each in unit.service.face.open_incidents() if each.id not in before)
+    unit.service.dispatcher.observe(
+        "wide", until(lambda: unit.service.api.pipeline().latest).frame, [region], True
+    )
+    return next(each for each in unit.service.api.state.incidents if each.id not in before)

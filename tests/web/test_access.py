@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 from edge.cli import build_app
 from edge.errors import FlamewatchError
 from edge.web.accounts import Accounts
+from edge.web.backend import Changes
 from edge.web.limits import Allowance, Guesses
-from edge.web.post import Changes
 from edge.web.server import WebServer
 from edge.web.sessions import IDLE_S, Sessions
 from edge.web.settings import WebSettings
@@ -27,7 +27,10 @@ from tests.web.walk import walk_every_route
 
 
 def web_server(folder, **settings):
-    post, troubles = SimpleNamespace(kind="room", state_dir=folder, changes=Changes()), {}
+    post, troubles = (
+        SimpleNamespace(kind="room", store=SimpleNamespace(state_dir=folder), changes=Changes()),
+        {},
+    )
     return WebServer(WebSettings(**settings), post, list, troubles.__setitem__), troubles
 
 

@@ -58,11 +58,11 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     press(page, "Mark false and mask")
     expect(card).to_have_count(0)
     assert unit.site.room.wait_for("fire.reset", 60).data["false_alarm"]
-    frames = unit.service.watcher.frames
+    frames = unit.service.api.pipeline().frames
     until(
         lambda: (
-            unit.service.watcher.frames > frames + 15
-            and any(r.fire for r in unit.service.face.wide().regions)
+            unit.service.api.pipeline().frames > frames + 15
+            and any(r.fire for r in unit.service.api.pipeline().latest.regions)
         )
     )
     assert not unit.incidents()
@@ -75,7 +75,7 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     until(lambda: list(negatives.glob("*.mp4")))
     assert [clip.fire_intervals for clip in read_folders([], [negatives])] == [()]
     press(page, "Put out the west fire")
-    until(lambda: not unit.service.face.wide().regions)
+    until(lambda: not unit.service.api.pipeline().latest.regions)
     press(page, "Reset")
     expect(card).to_have_count(0)
 
@@ -95,12 +95,12 @@ def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
     expect(page.locator("#live-wide .outline.footprint")).to_be_attached()
 
     def on_target():
-        corners = unit.service.face.head_status().footprint
+        corners = unit.service.api.head.status().footprint
         return corners and all(0.66 < x < 0.84 and 0.36 < y < 0.54 for x, y in corners)
 
     until(on_target, 60)
     press(page, "Back to automatic")
-    until(lambda: unit.service.face.head_status().state != "with an operator")
+    until(lambda: unit.service.api.head.status().state != "with an operator")
 
 
 def test_an_installer_sets_up_on_a_phone(unit, page):
@@ -120,8 +120,8 @@ def test_an_installer_sets_up_on_a_phone(unit, page):
     row = page.locator("li", has_text=MARKUP)
     row.get_by_role("button", name="Pause").click()
     expect(row).to_contain_text("PAUSED for 15 min")
-    until(lambda: "by Ines" in unit.units()["simulated-yard"]["troubles"].get(f"pause.{MARKUP}", ""))
-    expect(page.locator("#state h1")).to_contain_text("Trouble")
+    expect(page.locator("#state h1")).to_contain_text("Paused")
+    expect(page.locator("#state p")).to_contain_text("by Ines")
     press(page, "End pause")
     press(page, "Send a test alarm")
     expect(page.locator(".trials")).to_contain_text("Channel webhook: OK")

@@ -10,8 +10,8 @@ import pytest
 
 from edge.config import Config
 from edge.incident.settings import AreaSettings
-from edge.runtime.areas import Areas, Kind
-from edge.web.console import live
+from edge.unit.areas import AreaBook, AreaKind
+from edge.unit.console import live
 from tests.service.waiting import until
 from tests.web.rig import raise_alarm
 
@@ -19,9 +19,9 @@ from tests.web.rig import raise_alarm
 def test_no_viewer_costs_no_encoding_and_viewers_share_it(unit, monkeypatch):
     encoded, jpeg = [], live.jpeg
     monkeypatch.setattr(live, "jpeg", lambda frame, width: encoded.append(frame.t) or jpeg(frame, width))
-    frames = unit.service.watcher.frames
+    frames = unit.service.api.pipeline().frames
     unit.get("state")
-    until(lambda: unit.service.watcher.frames > frames + 10)
+    until(lambda: unit.service.api.pipeline().frames > frames + 10)
     assert not encoded
 
     def view(_):
@@ -38,7 +38,7 @@ def test_no_viewer_costs_no_encoding_and_viewers_share_it(unit, monkeypatch):
 
 
 def test_the_pictures_slow_down_while_the_detector_drops_frames():
-    pace = live.Pace()
+    pace = live.ViewerPace()
     assert pace.rest(7) == pace.rest(7) == live.REST_S
     assert live.REST_S < pace.rest(8) < pace.rest(9) == pace.rest(10) < live.FRESH_S
     assert [pace.rest(10) for _ in range(50)][-1] == live.REST_S
@@ -84,7 +84,7 @@ def test_the_history_is_paged(unit):
     for _ in range(3):
         ids.insert(0, raise_alarm(unit).id)
         unit.send("POST", f"incidents/{ids[0]}/reset").raise_for_status()
-    unit.service.notifier.flush(60)
+    unit.service.store.flush(60)
     first = unit.get("incidents?limit=2")
     second = unit.get(f"incidents?limit=1&after={first['next']}")
     assert [each["id"] for each in first["incidents"] + second["incidents"]] == ids
@@ -140,13 +140,13 @@ def test_drawn_areas_outlast_a_restart_and_never_blind_the_unit(tmp_path):
 
     def start(*masks):
         tables = {"unit": {"state_dir": tmp_path}, "wide": {"source": "unused"}, "mask": masks}
-        return Areas(Config.model_validate(tables), applied.append, troubles.__setitem__)
+        return AreaBook(Config.model_validate(tables), applied.append, troubles.__setitem__)
 
     def masks():
-        return [mask.name for mask in applied[-1].mask]
+        return [mask.name for mask in applied[-1]["wide"].masks]
 
-    start().add(Kind.MASK, AreaSettings(name="left", box=(0, 0, 0.5, 1)), "Ada")
-    assert start().describe(Kind.MASK)[0]["by"] == "Ada" and masks() == ["left"]
+    start().add(AreaKind.MASK, AreaSettings(name="left", box=(0, 0, 0.5, 1)), "Ada")
+    assert start().describe(AreaKind.MASK)[0]["by"] == "Ada" and masks() == ["left"]
     start({"name": "right", "box": (0.5, 0, 1, 1)})
     assert masks() == ["right"] and troubles["areas.masks"]
     (tmp_path / "areas.json").write_text('{"version": 2}')

@@ -7,40 +7,49 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from edge.errors import FlamewatchError
-from edge.events import Event, EventType
-from edge.notify.channel import envelope
-from edge.notify.situation import Situation
-from edge.web.room.messages import read_event, read_heartbeat
-from edge.web.room.remote import Remote
+from edge.model.events import event_from
+from edge.model.state import QUIET, Heartbeat
+from edge.room.messages import read_event, read_heartbeat
+from edge.room.remote_unit import RemoteUnit
 
 EPOCH = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 class Unit:
     def __init__(self):
-        self.situation = Situation()
+        self.state = QUIET
 
     def event(self, type, t, **data):
-        event = self.situation.take(
-            Event(f"e{t}", EventType(type), EPOCH + timedelta(seconds=t), "u", 1, data)
-        )
-        return read_event("u", json.dumps(envelope(event)).encode())
+        about = {"id": f"e{t}", "type": type, "time": EPOCH + timedelta(seconds=t), "unit": "u"}
+        event = event_from(about | {"incident": 1, "incident_id": "e0"} | data)
+        self.state = self.state.after(event)
+        return read_event("u", json.dumps(event.envelope()).encode())
 
     def beat(self, t, backlog=0):
-        data = self.situation.to_json() | {"backlog": {"mqtt": backlog}, "health": {"temperature": None}}
-        beat = Event("h", EventType.HEARTBEAT, EPOCH + timedelta(seconds=t), "u", data=data)
-        return read_heartbeat("u", json.dumps(envelope(beat, interval=10)).encode())
+        about = {"id": "h", "type": "heartbeat", "time": EPOCH + timedelta(seconds=t), "unit": "u"}
+        beat = Heartbeat(**about, **dict(self.state), backlog={"mqtt": backlog}, health={"temperature": None})
+        return read_heartbeat("u", json.dumps(beat.envelope(interval=10)).encode())
+
+
+def test_event_types_and_fields_of_a_later_version_are_passed_over():
+    later = {"type": "smoke.alarm", "timestamp": "2027-01-01T00:00:00Z", "data": {"id": "a"}}
+    assert read_event("u", json.dumps(later).encode()) is None
+    unit = Unit()
+    message = unit.event("fire.alarm", 0).envelope(smoke={"density": 1})
+    assert read_event("u", json.dumps(message).encode()).incident == 1
+    beat = unit.beat(1).envelope(state="smoke", paused=[{"scope": "site"}], cameras=7)
+    assert read_heartbeat("u", json.dumps(beat).encode()).state == "fire"
 
 
 def test_a_silent_unit_is_lost_within_30_s_even_if_the_broker_says_nothing():
-    remote = Remote("u")
+    remote = RemoteUnit("u")
     remote.take_heartbeat(Unit().beat(0), False, 0)
     assert not remote.tick(21) and remote.to_json()["state"] == "watching"
     assert remote.tick(29) and remote.to_json()["state"] == "lost"
 
 
 def test_a_retained_state_neither_revives_a_unit_nor_hides_its_last_alarm():
-    unit, remote = Unit(), Remote("u")
+    unit, remote = Unit(), RemoteUnit("u")
     calm = unit.beat(0)
     remote.take_event(unit.event("fire.alarm", 5))
     remote.take_availability(False, 100)
@@ -49,18 +58,18 @@ def test_a_retained_state_neither_revives_a_unit_nor_hides_its_last_alarm():
 
 
 def test_a_late_acknowledgement_does_not_silence_a_newer_alarm():
-    unit, remote = Unit(), Remote("u")
+    unit, remote = Unit(), RemoteUnit("u")
     events = [
         unit.event(type, t) for t, type in ((0, "fire.alarm"), (10, "fire.acknowledged"), (20, "fire.alarm"))
     ]
     remote.take_heartbeat(unit.beat(30, backlog=3), False, 30)
     for event in events:
         remote.take_event(event)
-        assert remote.incidents["e0"].state == "alarm"
+        assert remote.state.incident("e0").state == "alarm"
 
 
 def test_events_that_never_come_are_made_good_once_the_backlog_is_empty():
-    unit, remote = Unit(), Remote("u")
+    unit, remote = Unit(), RemoteUnit("u")
 
     def missed(t, backlog=0):
         remote.take_heartbeat(unit.beat(t, backlog), False, t)
@@ -94,8 +103,8 @@ def test_an_event_is_refused_or_else_safe_to_show(changes):
     except FlamewatchError:
         assert changes.keys() & {"id", "incident", "incident_id"}
     else:
-        remote = Remote("u")
+        remote = RemoteUnit("u")
         remote.take_event(event)
-        (incident,) = remote.incidents.values()
+        (incident,) = remote.state.incidents
         json.dumps(incident.to_json(), allow_nan=False)
-        assert all(isinstance(reason, str) for reason in incident.data.get("reasons", ()))
+        assert all(isinstance(reason, str) for reason in incident.data.reasons or ())

@@ -11,17 +11,17 @@ import pytest
 from playwright.sync_api import expect
 
 from edge.errors import FlamewatchError
-from edge.events import EventType
+from edge.model.commands import IncidentCommand
 from edge.notify.broker import make_client
 from edge.notify.settings import BrokerSettings, MqttSettings
+from edge.room.service import Room
+from edge.room.session import BrokerSession
+from edge.room.settings import RoomConfig
 from edge.settings_file import settings_from
-from edge.web.room.link import Link
-from edge.web.room.room import Room
-from edge.web.room.settings import RoomConfig
 from hw_sim.demo import running
 from hw_sim.fleet import Fleet
 from hw_sim.rtsp import free_port
-from tests.notify.rig import Rig, frame
+from tests.notify.rig import Rig
 from tests.service.waiting import until
 from tests.web.rig import MARKUP, PHONE, Server, running_room
 from tests.web.walk import walk_every_route
@@ -54,19 +54,19 @@ def test_an_operator_sees_an_alarm_first_and_acknowledges_it_at_the_unit(
     tmp_path, broker, room, fleet, page, cleanup
 ):
     unit = Rig(tmp_path / "unit", MqttSettings(url=broker.url), name=MARKUP)
-    cleanup.callback(unit.notifier.stop)
+    cleanup.callback(unit.stop)
     page.goto(room.link())
     expect(page.locator(".unit.watching")).to_have_count(21)
-    unit.notifier.test()
+    unit.test()
     expect(page.locator(".toast")).to_contain_text("TEST from")
-    unit.alarm(1, wide=frame())
+    unit.alarm()
     card = page.locator(".incident")
     expect(card.locator("h2")).to_contain_text(MARKUP)
     expect(card.locator(".wide img")).to_have_js_property("naturalWidth", 320)
     expect(page.locator(".unit").first).to_contain_text(MARKUP)
     page.get_by_role("button", name="Acknowledge").click()
     expect(card).to_contain_text("Acknowledged by Ada")
-    assert unit.notifier.open_incidents()[0].acknowledged_by == "Ada"
+    assert unit.state.incidents[0].acknowledged_by == "Ada"
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
@@ -75,7 +75,7 @@ def test_an_operator_sees_an_alarm_first_and_acknowledges_it_at_the_unit(
     expect(card).to_have_count(0)
     until(lambda: room.get("incidents?only=false")["incidents"])
 
-    unit.notifier.stop()
+    unit.stop()
     page.locator(".unit.lost").click()
     page.get_by_role("button", name="Remove from the room").click()
     expect(page.locator(".unit")).to_have_count(20)
@@ -88,7 +88,7 @@ def test_alarms_sent_while_the_room_was_down_appear_and_history_survives(tmp_pat
         until(lambda: room.incidents() and len(room.incidents()[0]["media"]) == 2)
     for unit in fleet.units[1:]:
         fleet.do(partial(unit.alarm, PICTURES))
-    fleet.do(lambda: fleet.units[1].tell(EventType.RESET, 1, {"by": "Bo"}))
+    fleet.do(lambda: fleet.units[1].command(IncidentCommand(action="reset", incident=1, by="Bo")))
     with running_room(tmp_path, broker) as room:
         until(lambda: [len(each["media"]) for each in room.incidents()] == [2] * 19)
         for incident in room.incidents():
@@ -103,14 +103,14 @@ def test_alarms_sent_while_the_room_was_down_appear_and_history_survives(tmp_pat
 
 def test_an_event_that_was_not_yet_stored_is_sent_again(broker, fleet):
     def never_confirming(heard):
-        link = Link(
+        link = BrokerSession(
             BrokerSettings(url=broker.url), "room", lambda topic, *_: heard.append(topic), heard.append
         )
         return running(link.run)
 
     with never_confirming(heard := []):
         until(lambda: None in heard)  # subscribed
-        fleet.do(lambda: fleet.units[0].tell(EventType.ALARM, 1, {}))
+        fleet.do(lambda: fleet.units[0].alarm(PICTURES))
         until(lambda: "flamewatch/yard-01/event" in heard)
     with never_confirming(heard := []):
         until(lambda: "flamewatch/yard-01/event" in heard, 10)
@@ -120,7 +120,7 @@ def test_a_repeated_alarm_does_not_sound_again(room):
     def hear(type, id):
         data = {"id": id, "incident": 1, "incident_id": "a", "by": "Ada"}
         message = {"type": type, "timestamp": "2027-01-01T00:00:00Z", "data": data}
-        room.room.post.on_message("flamewatch/north/event", json.dumps(message).encode(), False)
+        room.room.backend.on_message("flamewatch/north/event", json.dumps(message).encode(), False)
 
     for event in (("fire.alarm", "a"), ("fire.acknowledged", "b"), ("fire.alarm", "a")):
         hear(*event)
@@ -143,7 +143,7 @@ def test_a_lost_broker_is_said_and_no_unit_is_forgotten(tmp_path, broker):
 
 
 def test_a_unit_that_does_not_answer_is_not_shown_as_acknowledged(room, fleet, monkeypatch):
-    monkeypatch.setattr("edge.web.room.post.ANSWER_S", 0.2)
+    monkeypatch.setattr("edge.room.backend.ANSWER_S", 0.2)
     fleet.do(partial(fleet.units[0].alarm, PICTURES))
     (incident,) = until(room.incidents)
     fleet.cut(fleet.units[0])
@@ -158,15 +158,15 @@ def test_a_garbled_message_is_a_trouble_and_a_garbled_fact_costs_no_alarm(room, 
     alarm = {"type": "fire.alarm", "timestamp": "2099-01-01T00:00:00Z", "data": facts}
     fleet.do(lambda: second.client.publish(f"flamewatch/{second.name}/event", json.dumps(alarm)))
     until(lambda: states(room).get(first.name) == "trouble")
-    assert until(lambda: room.get("incidents")["incidents"])[0]["data"] == {"zone": "Dock"}
+    assert until(lambda: room.get("incidents")["incidents"])[0]["data"].keys() - {"time"} == {"zone"}
 
 
 def test_the_trouble_of_an_ignored_unit_ends(room):
-    post = room.room.post
-    post.on_message(f"flamewatch/{'x' * 101}/availability", b"online", False)
-    post.tick(time.monotonic())
+    backend = room.room.backend
+    backend.on_message(f"flamewatch/{'x' * 101}/availability", b"online", False)
+    backend.tick(time.monotonic())
     assert "room.full" in room.get("state")["troubles"]
-    post.tick(time.monotonic() + 601)
+    backend.tick(time.monotonic() + 601)
     assert not room.get("state")["troubles"]
 
 
@@ -178,13 +178,13 @@ def test_a_crash_of_the_link_is_a_trouble_and_the_room_hears_again(tmp_path, bro
             raise crashes.pop()
         return make_client(*arguments)
 
-    monkeypatch.setattr("edge.web.room.link.make_client", crash_once)
+    monkeypatch.setattr("edge.room.session.make_client", crash_once)
     room = Room(
         settings_from(RoomConfig, {"broker": {"url": broker.url}, "web": {"port": free_port()}}, tmp_path)
     )
     with running(room.run):
-        until(lambda: "worker.broker" in room.post.snapshot(None)["troubles"], 10)
-        until(lambda: len(room.post.snapshot(None)["units"]) == 20)
+        until(lambda: "worker.broker" in room.backend.snapshot(None)["troubles"], 10)
+        until(lambda: len(room.backend.snapshot(None)["units"]) == 20)
 
 
 def test_a_wall_screen_outlasts_a_proxy_that_is_up_before_the_room(room, page):

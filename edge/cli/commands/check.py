@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.options import DEFAULT_CONFIG, ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption, login_name
 from edge.errors import FlamewatchError
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -34,13 +34,13 @@ def check(
     _say("settings", "ok", f"{config}, for the unit {settings.unit.name!r}")
 
     from edge.capture.tamper import forget_reference
-    from edge.checklist import Grade, run_checklist
+    from edge.unit.checklist import Grade, run_checklist
 
     if accept_view:
         forget_reference(settings.unit.state_dir)
         _say("view", "note", "learning it afresh. Check that zones, masks and the calibration still fit")
     failed = []
-    for finding in run_checklist(settings, test_alarm):
+    for finding in run_checklist(settings, login_name() if test_alarm else None):
         _say(*finding)
         if finding.grade is Grade.FAIL:
             failed.append(finding.name)

@@ -29,7 +29,7 @@ def demo(
     output: Annotated[Path, typer.Option(help="Where the room's pictures go.")] = Path("demo-output"),
 ) -> None:
     """Run the real service against a simulated site, and open its console."""
-    from edge.runtime.signals import stop_on_signal
+    from edge.unit.signals import stop_on_signal
     from hw_sim.demo import run_demo
 
     run_demo(output, ptz.value, units, seconds, stop_on_signal())

@@ -1,8 +1,6 @@
 """`flamewatch incidents`: list, show, acknowledge, reset and export."""
 
-import getpass
 import json
-import os
 import sys
 from contextlib import suppress
 from datetime import datetime
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from edge.cli.options import DEFAULT_CONFIG, ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, ConfigOption, login_name
 from edge.errors import FlamewatchError
 
 if TYPE_CHECKING:
@@ -69,7 +67,7 @@ def list_incidents(
     as_json: Json = False,
 ) -> None:
     """List incidents, newest first."""
-    from edge.notify import describe
+    from edge.store import describe
     from edge.store.history import Query
 
     query = Query(search, None, since, until, open_only, false_only)
@@ -92,7 +90,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show an incident's events, evidence and delivery."""
-    from edge.notify import describe
+    from edge.store import describe
     from edge.store.export import json_line
 
     with _history(context, config, state_dir) as history:
@@ -165,9 +163,9 @@ def _state_dir(context: typer.Context, config: Path | None, state_dir: Path | No
         config, state_dir = context.obj[0], state_dir or context.obj[1]
     if state_dir:
         return state_dir
-    from edge.config import load_config
+    from edge.unit.last_good import settings_to_start
 
-    return load_config(config).unit.state_dir
+    return settings_to_start(config).config.unit.state_dir
 
 
 def _history(context: typer.Context, config: Path | None, state_dir: Path | None) -> "History":
@@ -177,6 +175,6 @@ def _history(context: typer.Context, config: Path | None, state_dir: Path | None
 
 
 def _command(state_dir: Path, by: str | None, **request: Any) -> None:
-    from edge.notify.control import ask
+    from edge.unit.control_socket import ask
 
-    ask(state_dir, {**request, "by": by or os.environ.get("SUDO_USER") or getpass.getuser()})
+    ask(state_dir, {**request, "by": by or login_name()}, 15)

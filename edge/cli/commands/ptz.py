@@ -28,11 +28,11 @@ def register(app: typer.Typer) -> None:
 
 def ask_head(config: Path, trace: bool, request: str, **arguments: Any) -> Any:
     from edge.config import load_config
-    from edge.ptz import access
+    from edge.unit import head_access
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, and so stops the head
     signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
-    return access.request(load_config(config), request, arguments, typer.echo, trace)
+    return head_access.request(load_config(config), request, arguments, typer.echo, trace)
 
 
 def write_output(path: Path, content: bytes) -> None:

@@ -21,10 +21,10 @@ def room(
     ] = None,
 ) -> None:
     """Show every unit on one page, through an MQTT broker."""
-    from edge.runtime.signals import stop_on_signal
-    from edge.runtime.systemd import logging_to_stderr
+    from edge.room.settings import RoomConfig
     from edge.settings_file import load_settings, settings_from
-    from edge.web.room.settings import RoomConfig
+    from edge.unit.signals import stop_on_signal
+    from edge.unit.systemd import logging_to_stderr
 
     stop, path = stop_on_signal(), config or Path("room.toml")
     if (config and broker) or not (config or broker or path.exists()):
@@ -34,7 +34,7 @@ def room(
     else:
         settings = load_settings(RoomConfig, path)
 
-    from edge.web.room.room import Room
+    from edge.room.service import Room
 
     with logging_to_stderr():
         running = Room(settings)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.events import EventType
 from edge.incident import Notice
 from edge.learn.corpus import Clip
+from edge.model.event_type import EventType
 from edge.region import Box, Region
 
 SHARE_IN_FIRE_BOX = 0.25

@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 
 from edge.errors import FlamewatchError
 from edge.frame import Frame
+from edge.pictures import jpeg
 from edge.ptz.calibration.fit import Overlap, first_fit
 from edge.ptz.calibration.survey import PLACES, WORST_ERROR, wide_picture, zoom_picture
 from edge.ptz.calibration_file import Calibration
@@ -19,7 +20,6 @@ from edge.ptz.geometry import Mapping, Pose, to_points
 from edge.ptz.matching import Pairs
 from edge.ptz.rig import PtzRig
 from edge.section import Section
-from edge.store.pictures import jpeg
 
 _LEAST_PAIRS, _LEAST_VIEWS = 12, 5
 _LARGEST_FILE = 256 * 1024

@@ -8,6 +8,10 @@ import {count, icon, place, when} from "./words.js";
 
 const REMIND_MS = 15000;
 
+function pauseOf({name, paused: [{zone, by, until}]}) {
+  return `Alarms at ${name}, ${zone} are paused by ${by} until ${when(until)}.`;
+}
+
 function headline(incidents) {
   const units = [...world.units.values()],
     inState = state => units.filter(unit => unit.state === state);
@@ -32,7 +36,8 @@ function headline(incidents) {
     const [{state, seeing, troubles}] = units,
       messages = Object.values(troubles);
     const trouble = troubles["wide.lost"] ?? messages[0] ?? "The wide camera gives no usable picture.";
-    if (state === "trouble") return [state, seeing ? "Trouble" : "Trouble: blind", trouble];
+    if (state === "trouble" || !seeing) return ["trouble", seeing ? "Trouble" : "Trouble: blind", trouble];
+    if (state === "paused") return ["trouble", "Paused", pauseOf(units[0])];
     if (state === "watching") return [state, "Watching", "No alarm, and nothing is wrong."];
     return ["suspect", "Suspect", "Something may be flame. The unit is checking."];
   }
@@ -41,6 +46,7 @@ function headline(incidents) {
   const tally = [lost.length && `${who(lost)} lost`, troubled.length && `${who(troubled)} in trouble`];
   if (lost.length || troubled.length) return ["trouble", "Trouble", `${tally.filter(Boolean).join(", ")}.`];
   if (incidents.length) return ["suspect", "Suspect", `Possible fire at ${place(incidents[0])}.`];
+  if (inState("paused").length) return ["trouble", "Paused", pauseOf(inState("paused")[0])];
   return ["watching", "Watching", `${count(units.length, "unit")}, and nothing is wrong.`];
 }
 

@@ -10,6 +10,7 @@ const HAPPENED = {
   "fire.suspect": "Possible fire",
   "fire.alarm": "Alarm",
   "fire.update": "The zoom camera looked",
+  "fire.peak": "Flame at its largest so far",
   "fire.gone": "Flame no longer seen",
   "fire.acknowledged": "Acknowledged",
   "fire.reset": "Reset",

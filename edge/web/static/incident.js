@@ -3,7 +3,7 @@
 import {api, mayAct, session} from "./api.js";
 import {button, dialog, el, pairs, redraw, sentence, toast} from "./dom.js";
 import {eraseArea, outline, overlay} from "./shapes.js";
-import {direction, icon, named, place, standing, when} from "./words.js";
+import {direction, icon, named, place, shown, standing, when} from "./words.js";
 
 const reset = ({id}, false_alarm) => api("POST", `incidents/${id}/reset`, {false_alarm});
 
@@ -59,8 +59,7 @@ function actions(incident, changed) {
           then(() => api("POST", `incidents/${id}/acknowledge`)),
           {class: "primary"},
         ),
-      alarmed &&
-        state !== "closed" &&
+      state !== "closed" &&
         button(
           "Reset",
           then(() => reset(incident, false)),
@@ -74,7 +73,8 @@ function actions(incident, changed) {
 }
 
 function facts(incident) {
-  const {number, state, opened, alarmed, burning, data} = incident;
+  const {number, state, opened, alarmed, burning} = incident,
+    data = shown(incident);
   const reasons = [...new Set([data.cause, ...(data.reasons ?? [])])].filter(Boolean).join("; ");
   return [
     el("h2", {}, icon(alarmed ? "fire" : "suspect"), named(place(incident))),
@@ -97,7 +97,7 @@ const EVIDENCE = {wide: "Wide picture, recorded", zoom: "Zoom picture, recorded"
 
 function evidence(name, media) {
   const src = media[name];
-  const shown =
+  const file =
     name === "clip"
       ? el("video", {
           src,
@@ -109,7 +109,7 @@ function evidence(name, media) {
         })
       : el("a", {href: src, target: "_blank"}, el("img", {src, alt: EVIDENCE[name], loading: "lazy"}));
   const missing = el("p", {class: "missing"}, name === "clip" ? "No clip" : `No ${name} picture`);
-  return [src ? shown : missing, el("figcaption", {}, EVIDENCE[name])];
+  return [src ? file : missing, el("figcaption", {}, EVIDENCE[name])];
 }
 
 export function incidentCard(changed = () => {}) {

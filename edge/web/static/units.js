@@ -5,7 +5,7 @@ import {arrange, button, dialog, el, field, pairs, redraw, sentence, toast} from
 import {world} from "./feed.js";
 import {count, dated, icon, named} from "./words.js";
 
-const STATES = ["fire", "lost", "trouble", "suspect", "watching"];
+const STATES = ["fire", "lost", "trouble", "suspect", "paused", "watching"];
 const {compare} = new Intl.Collator([], {numeric: true});
 
 export const vitals = ({health, backlog}) => [

@@ -23,7 +23,7 @@ function clipFinder() {
     if (alarmed && now - clip.first < CLIP_DUE_MS && now - clip.asked > ASK_MS) {
       clip.asked = now;
       api("GET", `incidents/${id}`).then(
-        ({media}) => (clip.url = media.clip),
+        ({media}) => (clip.url = media.latest_clip),
         () => {},
       );
     }

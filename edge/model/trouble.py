@@ -1,0 +1,19 @@
+"""How any part reports a fault, and how a trouble's key names its camera."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+DEFAULT_CAMERA = "wide"  # the name of a [wide] table that gives none
+_OF_A_CAMERA = ("wide.", "analysis.")
+
+# Called with a trouble's key and a sentence for the operator while the fault lasts, and with None once it
+# is over. Safe to call from any thread, as often as wanted.
+ReportTrouble: TypeAlias = Callable[[str, str | None], None]
+
+
+def camera_key(key: str, camera: str) -> str:
+    return key if camera == DEFAULT_CAMERA else f"{key}@{camera}"
+
+
+def camera_of(key: str) -> str | None:
+    return (key.partition("@")[2] or DEFAULT_CAMERA) if key.startswith(_OF_A_CAMERA) else None

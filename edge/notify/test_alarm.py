@@ -1,0 +1,73 @@
+"""The test alarm: one marked event through each channel, and which of them arrived."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from datetime import datetime
+
+import cv2
+import numpy as np
+
+from edge.clock import system_now
+from edge.errors import FlamewatchError
+from edge.model.commands import Command
+from edge.model.event_type import EventType
+from edge.model.events import Event
+from edge.model.state import QUIET, Heartbeat
+from edge.model.wire import new_id
+from edge.model.wording import summarised
+from edge.notify.channel import Channel, attempt
+from edge.notify.routes import Route, build_channel
+
+PATIENCE = 30.0  # seconds
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelTest:
+    channel: str
+    arrived: bool
+    detail: str
+
+
+def marked_event(unit: str, by: str | None, time: datetime) -> Event:
+    """It carries a picture, because a receiver that takes text may still refuse those."""
+    card = np.full((360, 640, 3), 64, np.uint8)
+    cv2.putText(card, "TEST - NO FIRE", (70, 200), cv2.FONT_HERSHEY_SIMPLEX, 2, (255, 255, 255), 4)
+    pictures = {"wide": cv2.imencode(".jpg", card)[1].tobytes()}
+    return summarised(Event(id=new_id(), type=EventType.TEST, time=time, unit=unit, by=by, pictures=pictures))
+
+
+def outcomes(attempts: Mapping[str, tuple[Channel, Future[Exception | None]]]) -> list[ChannelTest]:
+    wait([result for _, result in attempts.values()], PATIENCE)
+    tests = []
+    for name, (channel, result) in attempts.items():
+        error = result.result() if result.done() else f"no answer in {PATIENCE:.0f} s"
+        tests.append(ChannelTest(name, error is None, str(error or channel.proof)))
+    return tests
+
+
+def send_directly(unit: str, routes: Mapping[str, Route]) -> list[ChannelTest]:
+    """For a unit that is not running."""
+    event = marked_event(unit, None, system_now().utc)
+
+    def send(channel: Channel) -> Exception | None:
+        try:
+            return attempt(channel, event)
+        finally:
+            channel.close()
+
+    with ThreadPoolExecutor(len(routes) or 1) as pool:
+        channels = {name: build_channel(route, _Stopped(unit)) for name, route in routes.items()}
+        return outcomes({name: (channel, pool.submit(send, channel)) for name, channel in channels.items()})
+
+
+@dataclass
+class _Stopped:
+    name: str
+    state = QUIET.model_copy(update={"troubles": {"stopped": "The unit is not running"}})
+
+    def heartbeat(self) -> Heartbeat:
+        raise FlamewatchError("the unit is not running")
+
+    def command(self, command: Command) -> None:
+        raise FlamewatchError("the unit is not running")

@@ -1,1 +1,0 @@
-"""The threads of the running unit, and what they share. edge.service wires them together."""

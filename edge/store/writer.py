@@ -1,0 +1,246 @@
+"""The one worker that writes to disk. Others hand it work and go on; a failing disk becomes a trouble."""
+
+import logging
+import sqlite3
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from edge.clock import Now, system_now
+from edge.errors import FlamewatchError
+from edge.model.events import Event, FireEvent
+from edge.model.incident import Incident
+from edge.model.stored import Stored
+from edge.model.trouble import ReportTrouble
+from edge.pictures import Pictures
+from edge.store import evidence
+from edge.store.negatives import keep_as_negative
+from edge.store.settings import EvidenceSettings
+from edge.store.write_buffer import Added, Write, WriteBuffer
+
+log = logging.getLogger(__name__)
+
+RETRY_S = 5.0
+_IDLE_S = 1.0
+_REST_S = 0.1  # between batches of old rows, so that the detector has the interpreter
+_MAX_UNSAVED_BYTES = 64_000_000
+_EVENTS_WITH_PICTURES_IN_MEMORY = 64
+
+
+class StoreWriter:
+    def __init__(
+        self,
+        state_dir: Path,
+        settings: EvidenceSettings,
+        report: ReportTrouble,
+        on_loaded: Callable[[Stored], None],
+        addresses: Mapping[str, str | None] | None = None,
+        now: Now = system_now,
+    ) -> None:
+        """`on_loaded` gets what the last run left, once, as soon as that can be read."""
+        self.settings = settings
+        self.beat = now().t
+        self.tried = threading.Event()  # to load
+        self.state_dir = state_dir
+        self._report = report
+        self._on_loaded = on_loaded
+        self._now = now
+
+        self._changed = threading.Condition()
+        self._new_writes: list[Write] = []
+        self._unsaved_files: dict[Path, Callable[[], bytes]] = {}
+        self._handed = self._stored = 0  # counts, for `flush`
+
+        # The rest belongs to the worker.
+        self._buffer = WriteBuffer(state_dir, addresses or {})
+        self._loaded = False
+        self._evidence: evidence.Evidence | None = None
+        self._indexed = False  # whether the evidence knows the incidents of earlier runs
+        self._records: dict[str, Incident] = {}  # those that the evidence has not been told of
+        self._pictures_in_memory: deque[FireEvent] = deque()
+        self._marked_false: deque[Path] = deque(maxlen=100)  # folders, whose whole clip may be yet to come
+        self._unsaved_negatives: set[Path] = set()
+        self._retry_at: dict[str, float] = {}
+
+    def add(self, event: Event, record: Incident | None = None, channels: Sequence[str] = ()) -> None:
+        with self._changed:
+            if isinstance(event, FireEvent):
+                for name in event.pictures:
+                    self._unsaved_files[self._file(event, f"{name}.jpg")] = partial(_picture, event, name)
+            self.write(Added(event, record, channels))
+
+    def write(self, write: Write) -> None:
+        with self._changed:
+            self._new_writes.append(write)
+            self._hand_over()
+
+    def save_file(self, event: FireEvent, content: bytes, name: str) -> None:
+        with self._changed:
+            self._unsaved_files[self._file(event, name)] = lambda: content
+            self._hand_over()
+
+    def has_file(self, file: Path) -> bool:
+        """Without waiting for the disk."""
+        return file in self._unsaved_files or bool(self._evidence and self._evidence.has(file))
+
+    def unsaved_file(self, file: Path) -> bytes | None:
+        return content() if (content := self._unsaved_files.get(file)) else None
+
+    def flush(self, timeout: float) -> bool:
+        """Wait until every event handed over so far would survive a power cut, and its files are tried."""
+        with self._changed:
+            handed = self._handed
+            return self._changed.wait_for(lambda: self._stored >= handed, timeout)
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            seen = self.step()
+            rest = _REST_S if self._buffer.more_to_rebuild and not self._retry_at else _IDLE_S
+            with self._changed:
+                self._changed.wait_for(lambda: self._handed > seen or stop.is_set(), rest)  # noqa: B023
+        self.close()
+
+    def wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self._retry_at.clear()
+        self.step()
+        self._buffer.close()
+
+    def step(self) -> int:
+        """Write what can be written. Returns how much had been handed over."""
+        with self._changed:
+            writes, self._new_writes, handed = self._new_writes, [], self._handed
+        self._buffer.take(writes)
+        self._note_events(writes)
+        recorded = self._attempt("store.database", "Alarms are sent but not recorded", self._write_database)
+        self.tried.set()
+        self._attempt("store.evidence", "Pictures and clips are not being saved", self._write_files)
+        self._shed_memory()
+        with self._changed:
+            self._stored = handed if recorded else self._stored
+            self._changed.notify_all()
+        self.beat = self._now().t
+        return handed
+
+    def _hand_over(self) -> None:
+        self._handed += 1
+        self._changed.notify_all()
+
+    def _attempt(self, key: str, consequence: str, work: Callable[[], None]) -> bool:
+        if self._now().t < self._retry_at.get(key, 0):
+            return False
+        try:
+            work()
+        except Exception as error:
+            if not isinstance(error, OSError | sqlite3.Error | FlamewatchError):
+                log.exception(consequence)
+            self._retry_at[key] = self._now().t + RETRY_S
+            self._report(key, f"{consequence}: {getattr(error, 'strerror', None) or error}")
+            return False
+        self._retry_at.pop(key, None)
+        self._report(key, None)
+        return True
+
+    def _write_database(self) -> None:
+        if not self._loaded:
+            self._load()
+        self._commit()
+        message = None
+        if kept := self._buffer.damaged_file():
+            message = (
+                "The history was damaged or lost, perhaps with undelivered alarms, and is started afresh. "
+                f"What was left is kept as {kept.name}; move it out of the state folder to clear this trouble"
+            )
+        elif count := self._buffer.unreadable:
+            message = f"{count} of the stored records that still matter cannot be read. Check the card"
+        self._report("store.damaged", message)
+
+    def _commit(self) -> None:
+        self._records |= {record.id: record for record in self._buffer.commit(self._now().utc)}
+
+    def _load(self) -> None:
+        stored, self._loaded = self._buffer.load(), True
+        try:
+            self._commit()
+            stored.writable = True
+        finally:
+            stored.last_number = max(stored.last_number, evidence.last_number(self.state_dir))
+            stored.waiting = [(channel, self.with_pictures(event)) for channel, event in stored.waiting]
+            self._on_loaded(stored)
+
+    def _file(self, event: FireEvent, name: str) -> Path:
+        folder = evidence.folder_of(self.state_dir, event.incident, event.incident_id)
+        return folder / evidence.file_name(event.id, name)
+
+    def with_pictures(self, event: Event) -> Event:
+        """Of an earlier run."""
+        if not isinstance(event, FireEvent):
+            return event
+        files = {name: self._file(event, f"{name}.jpg") for name in evidence.PICTURE_NAMES}
+        pictures = Pictures({name: file for name, file in files.items() if evidence.is_kept(file)})
+        return event.model_copy(update={"pictures": pictures})
+
+    def _note_events(self, writes: Sequence[Write]) -> None:
+        for event, record, _ in (write for write in writes if isinstance(write, Added)):
+            if record:
+                self._records[record.id] = record
+            if isinstance(event, FireEvent) and event.pictures:
+                self._pictures_in_memory.append(event)
+            if isinstance(event, FireEvent) and event.false_alarm:
+                self._marked_false.append(folder := self._file(event, evidence.CLIP).parent)
+                self._unsaved_negatives.add(folder)
+
+    def _write_files(self) -> None:
+        if not self._evidence:
+            self._evidence = evidence.Evidence(self.state_dir)
+        quota, files = self.settings.quota_mb * 1e6, self._unsaved_files.copy()
+        size = sum(len(content()) for content in files.values())
+        if files and not self._indexed and self._evidence.must_make_room(size, quota):
+            self._evidence.note_earlier(self._buffer.incidents(self._evidence.incident_ids()))
+            self._indexed = "store.database" not in self._retry_at
+        while self._records:
+            self._evidence.note(self._records.pop(next(iter(self._records))))
+        for file, source in files.items():
+            if len(content := source()) > quota:
+                log.warning("%s is larger than the whole evidence quota, and is not kept", file.name)
+            elif content:
+                self._evidence.make_room(len(content), quota)
+                self._evidence.save(file, content)
+            with self._changed:
+                if self._unsaved_files[file] is source:  # or else the whole clip has come meanwhile
+                    del self._unsaved_files[file]
+            if file.parent in self._marked_false:
+                self._unsaved_negatives.add(file.parent)
+            self.beat = self._now().t
+        if files and not self._unsaved_files:
+            self._evidence.forget_emptied()
+        for folder in list(self._unsaved_negatives):
+            keep_as_negative(self.state_dir, folder, quota)
+            self._unsaved_negatives.remove(folder)
+
+    def _shed_memory(self) -> None:
+        """A long outage, of a receiver or of the disk, must not fill the memory with media."""
+        files = self._unsaved_files.copy()
+        contents = {file: source() for file, source in files.items()}
+        unsaved = sum(map(len, contents.values()))
+        with self._changed:
+            for file, content in contents.items():
+                if unsaved > _MAX_UNSAVED_BYTES:
+                    unsaved -= len(content)
+                    del self._unsaved_files[file]
+                elif self._unsaved_files[file] is files[file]:
+                    self._unsaved_files[file] = partial(bytes, content)
+        while len(self._pictures_in_memory) > _EVENTS_WITH_PICTURES_IN_MEMORY:
+            event = self._pictures_in_memory.popleft()
+            if isinstance(event.pictures, Pictures):
+                for name in event.pictures:
+                    event.pictures.leave_to(name, self._file(event, f"{name}.jpg"))
+
+
+def _picture(event: Event, name: str) -> bytes:
+    return event.pictures[name]

@@ -1,0 +1,133 @@
+"""The one entrance to a running unit, for the console, MQTT and the command line. Any thread may call it."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from edge.clock import Now
+from edge.config import Config
+from edge.errors import FlamewatchError
+from edge.model.commands import Command, IncidentCommand, PauseCommand
+from edge.model.event_type import EventType
+from edge.model.incident import Incident
+from edge.model.state import Heartbeat, UnitState
+from edge.model.wire import new_id
+from edge.notify.notifier import Notifier
+from edge.notify.test_alarm import ChannelTest, marked_event, outcomes
+from edge.ptz.worker import ZoomWorker
+from edge.region import Box
+from edge.store.history import History
+from edge.store.writer import StoreWriter
+from edge.unit.areas import AreaBook
+from edge.unit.dispatcher import Dispatcher
+from edge.unit.housekeeping import Housekeeping
+from edge.unit.pipeline import Pipeline
+from edge.unit.zoom import Zoom
+
+_STORED_WITHIN_S = 1.0
+
+
+class Parts(Protocol):
+    """A reload may replace them, so keep none."""
+
+    config: Config
+    dispatcher: Dispatcher
+    store: StoreWriter
+    notifier: Notifier
+    areas: AreaBook
+    pipelines: dict[str, Pipeline]
+    zoom: Zoom
+    housekeeping: Housekeeping
+    video_faults: dict[str, str]  # those that hold now, whose troubles may linger
+
+
+class Api:
+    """What cannot be done raises FlamewatchError with the reason."""
+
+    def __init__(self, name: str, parts: Parts, now: Now) -> None:
+        self.name = name
+        self.parts = parts
+        self._now = now
+
+    @property
+    def state(self) -> UnitState:
+        return self.parts.dispatcher.state
+
+    @property
+    def head(self) -> ZoomWorker:
+        if head := self.parts.zoom.head:
+            return head
+        raise FlamewatchError("this unit has no [ptz] table")
+
+    @property
+    def seeing(self) -> bool:
+        return all(pipeline.seeing for pipeline in self.parts.pipelines.values())
+
+    def pipeline(self, camera: str | None = None) -> Pipeline:
+        pipelines = self.parts.pipelines
+        if pipeline := pipelines.get(camera or next(iter(pipelines))):
+            return pipeline
+        raise FlamewatchError(f"there is no camera named {camera!r}")
+
+    def command(self, command: Command) -> None:
+        with self.parts.dispatcher.manager() as manager:
+            if isinstance(command, PauseCommand):
+                return manager.pause(command, self._now())
+            if manager.find(command) or not command.false_alarm:
+                return manager.act(command, self._now())
+        return self._mark_false(command)
+
+    def command_and_store(self, command: Command) -> None:
+        """For a caller who may read the history straight afterwards."""
+        self.command(command)
+        self.parts.store.flush(_STORED_WITHIN_S)
+
+    def test_alarm(self, by: str) -> list[ChannelTest]:
+        """Waits for every channel's answer."""
+        event = marked_event(self.name, by, self._now().utc)
+        self.parts.store.add(event)
+        workers = self.parts.notifier.workers
+        return outcomes({name: (each.channel, each.test(event)) for name, each in workers.items()})
+
+    def heartbeat(self) -> Heartbeat:
+        return Heartbeat(
+            id=new_id(),
+            type=EventType.HEARTBEAT,
+            time=self._now().utc,
+            unit=self.name,
+            backlog=self.parts.notifier.backlog(),
+            health=dict(self.health()),
+            **dict(self.state),
+        )
+
+    def health(self) -> Mapping[str, float | None]:
+        """The board, and the slowest camera."""
+        housekeeping = self.parts.housekeeping
+        fps, analysis_hz = housekeeping.slowest_pace()
+        return housekeeping.reading._asdict() | {"fps": round(fps, 1), "analysis_hz": round(analysis_hz, 1)}
+
+    def suspects(self) -> int:
+        """Doubtful regions, whether or not the room has been warned of them."""
+        with self.parts.dispatcher.manager() as manager:
+            suspects = (each for camera in manager.cameras.values() for each in camera.suspects.open.values())
+            return sum(not suspect.dismissed for suspect in suspects)
+
+    def seconds_paused(self) -> dict[str, float]:
+        """By zone."""
+        with self.parts.dispatcher.manager() as manager:
+            return {each.zone: manager.seconds_left(each, self._now().t) for each in manager.state.paused}
+
+    def extent(self, incident: Incident) -> Box | None:
+        """Around everywhere that its flame has been, up to this frame."""
+        with self.parts.dispatcher.manager() as manager:
+            track = manager.track_of(incident)
+            boxes = [box for box in (incident.extent, track and track.extent) if box]
+        return Box.around(boxes) if boxes else None
+
+    def _mark_false(self, command: IncidentCommand) -> None:
+        self.parts.store.flush(_STORED_WITHIN_S)
+        with History(self.parts.config.unit.state_dir) as history:
+            incident = history.incident(command.incident_id or command.incident)
+        if incident.number != command.incident or not incident.closed:
+            raise FlamewatchError(f"incident {command.incident} is neither open nor in the history as closed")
+        with self.parts.dispatcher.manager() as manager:
+            manager.mark_false(incident, command.by, self._now())

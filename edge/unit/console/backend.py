@@ -1,0 +1,46 @@
+"""The running unit, as the routes that it shares with the room see it."""
+
+from typing import TYPE_CHECKING, Any
+
+from edge.model.commands import IncidentCommand
+from edge.model.incident import Incident
+from edge.unit.api import Api
+from edge.web.backend import Changes, shown
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+
+class UnitBackend:
+    kind = "unit"
+
+    def __init__(self, api: Api, changes: Changes) -> None:
+        self.store = api.parts.store
+        self.changes = changes
+        self._api = api
+
+    def routers(self) -> "list[APIRouter]":
+        from edge.unit.console import live, monitoring, setup  # FastAPI is slow to import
+
+        return [live.routes(self._api), setup.routes(self._api), monitoring.routes(self._api)]
+
+    def snapshot(self, since: int | None) -> dict[str, Any]:
+        api, parts = self._api, self._api.parts
+        head = parts.zoom.head and parts.zoom.head.status()
+        unit = shown(api.state, self.store) | {
+            "name": api.name,
+            "backlog": parts.notifier.backlog(),
+            "health": {**api.health(), "dropped": sum(each.dropped for each in parts.pipelines.values())},
+            "seeing": api.seeing,
+            "pauses": api.seconds_paused(),
+            "has_zoom": parts.zoom.camera is not None,
+            "head": head
+            and {"state": head.state, "calibration_error": head.calibration_error, "note": head.note},
+        }
+        return {"whole": True, "units": [unit], "troubles": {}}
+
+    def open_incident(self, id: str) -> Incident | None:
+        return self._api.state.incident(id)
+
+    def command(self, incident: Incident, command: IncidentCommand) -> None:
+        self._api.command_and_store(command)

@@ -1,0 +1,119 @@
+"""Setting the unit up and looking after it: areas, pauses, calibration, the checklist and its heat."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from edge.errors import FlamewatchError
+from edge.incident.settings import AreaSettings
+from edge.model.commands import PauseCommand
+from edge.model.wire import timestamp
+from edge.store.history import History
+from edge.thermal import log as thermal_log
+from edge.unit.api import Api
+from edge.unit.areas import AreaKind, propose_mask
+from edge.unit.checklist import run_checklist
+from edge.web.guard import User
+
+_PLOT_POINTS = 400
+
+log = logging.getLogger(__name__)
+
+
+def routes(api: Api) -> APIRouter:
+    router, state_dir = APIRouter(prefix="/api"), api.parts.config.unit.state_dir
+    trying = threading.Lock()
+    calibration: Future[float] | None = None
+    progress = [""]
+
+    @contextmanager
+    def alone() -> Iterator[None]:
+        if not trying.acquire(blocking=False):
+            raise FlamewatchError("a checklist or a test alarm is already under way")
+        try:
+            yield
+        finally:
+            trying.release()
+
+    @router.get("/areas")
+    def areas() -> dict[str, Any]:
+        return {f"{kind}s": api.parts.areas.describe(kind) for kind in AreaKind}
+
+    @router.post("/areas/{kind}", status_code=204)
+    def draw(kind: AreaKind, area: AreaSettings, user: User) -> None:
+        api.parts.areas.add(kind, area, user.name)
+
+    @router.delete("/areas/{kind}", status_code=204)
+    def erase(kind: AreaKind, name: str, user: User) -> None:
+        api.parts.areas.remove(kind, name, user.name)
+
+    @router.get("/incidents/{id}/proposed-mask")
+    def proposed_mask(id: str) -> dict[str, Any]:
+        if not (incident := api.state.incident(id)):
+            with History(state_dir) as history:
+                incident = history.incident(id)
+        if not (extent := api.extent(incident)):
+            raise FlamewatchError(f"incident {incident.number} has no place on record")
+        return propose_mask(incident.number, extent).model_dump(exclude_none=True)
+
+    @router.put("/pause", status_code=204)
+    def pause(request: PauseCommand, user: User) -> None:
+        api.command(request.model_copy(update={"by": user.name}))
+
+    @router.post("/calibration", status_code=202)
+    async def calibrate(user: User) -> None:
+        nonlocal calibration
+        if calibration and not calibration.done():
+            raise FlamewatchError("a calibration is already under way")
+        log.info("%r started a calibration", user.name)
+        progress[:] = ["Starting."]
+        calibration = api.head.calibrate(progress.append)
+
+    @router.get("/calibration")
+    async def calibration_progress() -> dict[str, Any]:
+        if calibration is None or not calibration.done():
+            return {"state": "running" if calibration else "idle", "message": progress[-1]}
+        if error := calibration.exception():
+            return {"state": "failed", "message": str(error)}
+        return {
+            "state": "done",
+            "message": f"Calibrated, with a typical error of {calibration.result():.2f}°.",
+        }
+
+    @router.post("/checklist")
+    def checklist() -> dict[str, Any]:
+        with alone():
+            findings = run_checklist(api.parts.config, None, (api.pipeline().camera, api.parts.zoom.camera))
+            return {"findings": [finding._asdict() for finding in findings]}
+
+    @router.post("/test-alarm")
+    def test_alarm(user: User) -> dict[str, Any]:
+        with alone():
+            log.info("%r sent a test alarm", user.name)
+            return {"outcomes": [asdict(outcome) for outcome in api.test_alarm(user.name)]}
+
+    @router.get("/temperature")
+    def temperature(hours: Annotated[float, Query(gt=0, le=168)] = 24) -> dict[str, Any]:
+        folder, start = (
+            state_dir / thermal_log.FOLDER,
+            datetime.now(UTC) - timedelta(hours=hours),
+        )
+        logged = thermal_log.read_log(folder, hours) if any(folder.glob(f"*{thermal_log.SUFFIX}")) else []
+        rows = [row for row in logged if row.temperature_c is not None and row.time >= start]
+        step = len(rows) // _PLOT_POINTS + 1
+        # The hottest of each stretch, so that thinning hides no peak.
+        peaks = (
+            max(rows[at : at + step], key=lambda row: row.temperature_c or 0)
+            for at in range(0, len(rows), step)
+        )
+        points = [{"time": timestamp(row.time), "celsius": row.temperature_c} for row in peaks]
+        return {"hot": api.parts.config.thermal.hot, "points": points}
+
+    return router
