@@ -104,5 +104,5 @@ class Frame:
 
 def resize(picture: Picture, size: tuple[int, int]) -> Picture:
     """Scale to (width, height), averaging when shrinking so that fine detail does not alias."""
-    method = cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_LINEAR_EXACT  # alike on ARM
     return np.asarray(cv2.resize(picture, size, interpolation=method), np.uint8)
