@@ -86,7 +86,7 @@ def measure(alarms: int, width: int, folder: Path, stack: ExitStack) -> dict[str
     service = Service(folder / "unit.toml")
     pipeline = service.api.pipeline()
     pipeline.run = lambda stop: stop.wait()  # this thread gives it the frames
-    pipeline.faults = lambda t: {}
+    pipeline.tick = lambda t: None
     stack.enter_context(running(service.run))
 
     starts: list[float] = []

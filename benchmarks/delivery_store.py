@@ -27,7 +27,7 @@ from tests.service.waiting import until
 def fill(folder: Path, incidents: int) -> None:
     database, manager = Database(folder / FILE_NAME, create=True), AlarmManager("north", lambda *_: {})
     lanes = [Area.from_box(f"lane {n}", Box(n / 9, 0, (n + 1) / 9, 1)) for n in range(9)]
-    manager.configure({"wide": Areas(lanes, [])}, system_now())
+    manager.configure("wide", Areas(lanes, []), system_now())
     database.migrate()
     with database.connection:
         for number in range(1, incidents + 1):

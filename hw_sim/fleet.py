@@ -32,7 +32,7 @@ from hw_sim.props import Flame, Prop
 from hw_sim.unit import SimUnit
 
 HEARTBEAT_S = 10.0
-_AREAS = {DEFAULT_CAMERA: Areas([Area.from_box("East yard", Box(0, 0, 1, 1))], [])}
+_AREAS = Areas([Area.from_box("East yard", Box(0, 0, 1, 1))], [])
 _PLACE = {"bearing": 12.0, "bearing_from": "north"}
 
 
@@ -54,7 +54,7 @@ class FleetUnit:
         self.name = name
         self.silent = False  # as if its cable were cut: the connection stays, and nothing passes
         self.manager = AlarmManager(name, lambda camera, box: _PLACE)
-        self.manager.configure(_AREAS, system_now())
+        self.manager.configure(DEFAULT_CAMERA, _AREAS, system_now())
         self.due = due
         self._topic = unit_topic(broker.prefix, name)
         self._broker = broker

@@ -57,7 +57,7 @@ def fleet_switches(fleet: Fleet, pictures: Mapping[str, bytes]) -> dict[str, Swi
                 unit.put_out()
 
     def blind(on: bool) -> None:
-        message = "The unit is blind: no video from the wide camera"
+        message = "No video from the wide camera, so the unit is blind there"
         fleet.do(partial(middle.report, "wide.lost", message if on else None))
 
     tenth, middle, last = fleet.units[::10], fleet.units[len(fleet.units) // 2], fleet.units[-1]

@@ -20,6 +20,7 @@ WIDTH = 320
 TILES = 8
 
 DARK_LEVEL = 20.0
+UNLIT_LEVEL = 40.0
 GLARE_SHARE = 0.7
 FLAT_DETAIL = 1.5
 SOFT_EDGES = 1.6
@@ -39,7 +40,7 @@ class Fault(StrEnum):
 
 
 ADVICE = {
-    Fault.DARK: "is black: check for a cover, failed lighting or a closed iris",
+    Fault.DARK: "is black: check for a cover, failed lighting or a closed iris, or set dark_hours",
     Fault.GLARE: "is washed out: shade the camera or lower its exposure",
     Fault.COVERED: "shows nothing: the lens is covered, fogged or in thick smoke",
     Fault.DEFOCUSED: "is out of focus: clean the window and refocus",
@@ -50,7 +51,7 @@ ADVICE = {
 
 
 @dataclass(frozen=True, slots=True)
-class Measures:
+class PictureMeasures:
     """Edges are judged tile by tile, to outvote a caption, which stays sharp whatever the lens does."""
 
     brightest: float  # the level, 0 to 255, that all but the odd hot pixel stay under
@@ -59,7 +60,7 @@ class Measures:
     sharpness: float  # how much edges lose when blurred; 1 if they were blurred already
 
     @classmethod
-    def of(cls, grey: Floats) -> "Measures":
+    def of(cls, grey: Floats) -> "PictureMeasures":
         fine = _steepest_edges(grey)
         coarse = _steepest_edges(np.asarray(cv2.GaussianBlur(grey, (0, 0), 2), np.float32))
         busy = coarse >= FLAT_DETAIL
@@ -158,16 +159,19 @@ class PictureHealth:
     def due(self, t: float) -> bool:
         return t - self._t >= SAMPLE_S
 
-    def observe(self, frame: Frame, colour_expected: bool = True) -> None:
+    def observe(self, frame: Frame, colour_expected: bool = True, light_expected: bool = True) -> None:
         elapsed, self._t = min(frame.t - self._t, LONGEST_STEP_S), frame.t
-        fault = self._judge(grey_levels(frame))
+        grey = grey_levels(frame)
+        # With the lights off nothing can be judged but the sensor's noise, which shows the camera alive.
+        unlit = not light_expected and float(np.median(grey)) < UNLIT_LEVEL
+        fault = None if unlit else self._judge(grey)
         # One latch for all, so that a picture wavering between two faults is still reported, and once.
         self._recent.append(fault)
         if fault and not (self._spoilt.on and self._spoilt_by in self._recent):
             self._spoilt_by = fault
         spoilt = self._spoilt.update(fault is not None, elapsed)
         frozen = self._stillness.frozen(frame)
-        no_colour = self._colourless.update(colour_expected and colourless(frame), elapsed)
+        no_colour = self._colourless.update(colour_expected and not unlit and colourless(frame), elapsed)
         faults = {self._spoilt_by} if spoilt else set()
         if faults <= {Fault.TURNED}:  # the other faults take away movement and colour themselves
             faults |= {Fault.FROZEN} if frozen else {Fault.MONOCHROME} if no_colour else set()
@@ -175,7 +179,7 @@ class PictureHealth:
         self.clear = not (fault or spoilt or frozen)
 
     def _judge(self, grey: Floats) -> Fault | None:
-        fault = Measures.of(grey).fault(LEAVE_MARGIN if self._spoilt.on else 1.0)
+        fault = PictureMeasures.of(grey).fault(LEAVE_MARGIN if self._spoilt.on else 1.0)
         if not self._fixed:
             return None if fault is Fault.DEFOCUSED else fault
         if fault:

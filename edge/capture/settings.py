@@ -1,13 +1,13 @@
 """The [wide] and [zoom] tables."""
 
 import re
-from datetime import time
 from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import quote
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
+from edge.schedule import Hours
 from edge.section import Section
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -16,7 +16,6 @@ _HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?(?:[/?].*)?"
 _BARE_URL = re.compile(rf"(?P<scheme>\w+)://(?P<rest>{_HOST})")
 _LOGIN_URL = re.compile(rf"(?P<scheme>\w+)://(?P<user>[^:/]*)(?::(?P<password>.*))?@(?P<rest>{_HOST})")
 _ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
-_HOURS = re.compile(r"(\d{1,2}):(\d\d) *[-–] *(\d{1,2}):(\d\d)")
 
 
 def _split(url: str) -> re.Match[str] | None:
@@ -89,26 +88,5 @@ class CameraSettings(Section):
 
 
 class WideSettings(CameraSettings):
-    monochrome_hours: str | None = None
-
-    @field_validator("monochrome_hours")
-    @classmethod
-    def _check_hours(cls, hours: str) -> str:
-        _minutes(hours)
-        return hours
-
-    def monochrome_expected(self, now: time) -> bool:
-        if self.monochrome_hours is None:
-            return False
-        start, end = _minutes(self.monochrome_hours)
-        minute = now.hour * 60 + now.minute
-        return start <= minute < end if start < end else not end <= minute < start
-
-
-def _minutes(hours: str) -> tuple[int, int]:
-    if match := _HOURS.fullmatch(hours.strip()):
-        start_hour, start_minute, end_hour, end_minute = map(int, match.groups())
-        start, end = start_hour * 60 + start_minute, end_hour * 60 + end_minute
-        if max(start_minute, end_minute) < 60 and max(start, end) <= 24 * 60 and start != end:
-            return start, end
-    raise ValueError('write local times of day, as in "17:00-08:00", or "00:00-24:00" for always')
+    monochrome_hours: Hours | None = None
+    dark_hours: Hours | None = None

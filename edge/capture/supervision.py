@@ -59,7 +59,7 @@ class ZoomSupervisor(_Supervisor):
 class VideoSupervisor(_Supervisor):
     """Of one wide camera and its analysis."""
 
-    _role, _lost = "wide", "The unit is blind: no video from the wide camera"
+    _role, _lost = "wide", "No video from the wide camera, so the unit is blind there"
 
     def __init__(self, camera: Camera, reference_file: Path | None = None) -> None:
         self._file = reference_file and ReferenceFile(reference_file)
@@ -78,11 +78,11 @@ class VideoSupervisor(_Supervisor):
     def blind(self) -> bool:
         return self._health.blind
 
-    def observe(self, frame: Frame, colour_expected: bool = True) -> None:
+    def observe(self, frame: Frame, colour_expected: bool = True, light_expected: bool = True) -> None:
         """Take each frame that the detector has been given, on the thread that gave it."""
         self._analysed.add(frame.t)
         if self._health.due(frame.t):
-            self._health.observe(frame, colour_expected)
+            self._health.observe(frame, colour_expected, light_expected)
 
     def keep_reference(self, t: float) -> None:
         """Every few seconds, on a thread that may wait for the disk. Raises OSError."""
@@ -99,7 +99,7 @@ class VideoSupervisor(_Supervisor):
         received, analysed = self._camera.arrivals.pace(t), self._analysed.pace(t)
         self.camera_fps, self.analysis_hz = received.fps, min(analysed.fps, rate)
         if refusal:
-            faults["wide.unusable"] = f"The unit is blind: {refusal}"
+            faults["wide.unusable"] = f"The unit is blind there: {refusal}"
         elif "wide.lost" not in faults:
             faults |= self._pace_faults(t, received, analysed, min(received.fps, rate))
         if t - self._camera.overloaded_at < MEMORY_S:

@@ -13,6 +13,9 @@ ConfigOption = Annotated[
     Path,
     typer.Option("--config", "-c", envvar="FLAMEWATCH_CONFIG", help="The unit's settings.", metavar="FILE"),
 ]
+CameraOption = Annotated[
+    str | None, typer.Option("--camera", help="Which wide camera, if there are several.", metavar="NAME")
+]
 
 
 def login_name() -> str:

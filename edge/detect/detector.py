@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from edge.detect.store import SHIPPED
 from edge.detect.tracker import Tracker
 from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture
-from edge.region import Region
+from edge.region import Box, Region
 
 SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
 SLOWEST_HZ = 5.0
@@ -47,6 +48,7 @@ class Detector:
             raise FlamewatchError(str(error)) from error
         self._models = Path(models or SHIPPED)
         self._without, self._loose = without, loose
+        self.sensitivity_at: Callable[[Box], Sensitivity] | None = None  # where it differs by place
         self._clock = AnalysisClock()
         self._ids = count(1)
         self.reset()
@@ -76,12 +78,15 @@ class Detector:
     def _stages(self) -> tuple[Finder, Fusion | Persistence]:
         if self.method is Method.FUSED:
             proposer = Proposer(self._models, clock=self._clock)
-            return proposer, Fusion(proposer, self._models, self.sensitivity, self._without)
+            return proposer, Fusion(proposer, self._models, self._sensitivity, self._without)
         judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
         if self.method is not Method.FOREST:
             return methods.load(self.method, self._models), judge
         threshold = LOOSE if self._loose else BALANCED
         return PatchForest(self._models, threshold, chain=self._without != "chain"), judge
+
+    def _sensitivity(self, box: Box) -> Sensitivity:
+        return self.sensitivity_at(box) if self.sensitivity_at else self.sensitivity
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, rather than while the first frames wait."""

@@ -1,7 +1,7 @@
 """The default judge: it looks at each tracked region now and then, and weighs the looks over time."""
 
 import math
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -67,9 +67,13 @@ class Fusion:
     history = changes.FRAMES
 
     def __init__(
-        self, proposer: Proposer, models: Path, sensitivity: Sensitivity, without: str | None = None
+        self,
+        proposer: Proposer,
+        models: Path,
+        sensitivity: Callable[[Box], Sensitivity],
+        without: str | None = None,
     ) -> None:
-        self._proposer, self._looker, self._alarm = proposer, Looker(models), ALARM[sensitivity]
+        self._proposer, self._looker, self._sensitivity = proposer, Looker(models), sensitivity
         self._weights = shared(load_arrays, models / FUSION_FILE)
         self._without = {without} if without else set()
         self._cases: dict[Track, _Case] = {}
@@ -80,8 +84,8 @@ class Fusion:
         self._drop_scraps(now)
         fires = [track.sighting.box for track, case in self._cases.items() if case.verdict is Verdict.FIRE]
         if len(recent) >= _LEAST_FRAMES:
-            line = self._line(recent)
             for track in self._most_urgent(now, fires):
+                line = self._line(track, recent)
                 self._weigh(track, *self._look(track, recent), now, line)
         return [
             Region(track.id, track.sighting.box, case.verdict, track.standing, case.reasons)
@@ -136,10 +140,10 @@ class Fusion:
         log_odds = weigh(self._weights[weights_name(self._proposer.monochrome, without)], look)
         return log_odds if "motion" in without else min(log_odds, _most_for_motion(look))
 
-    def _line(self, recent: Sequence[Frame]) -> float:
+    def _line(self, track: Track, recent: Sequence[Frame]) -> float:
         step = (recent[-1].t - recent[0].t) / (len(recent) - 1)
         return (
-            self._alarm
+            ALARM[self._sensitivity(track.sighting.box)]
             + _MORE_IN_MONOCHROME * self._proposer.monochrome
             + float(np.interp(step, *_MORE_WHEN_SLOW))
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from edge.clock import Instant
 from edge.errors import FlamewatchError
-from edge.incident.areas import Area, held_by_pause
+from edge.incident.areas import Area, held_by_pause, share_covered
 from edge.incident.fire_track import FireTrack
 from edge.incident.machine import Incidents
 from edge.incident.notices import Fire, Notice
@@ -15,7 +15,7 @@ from edge.incident.troubles import Trouble, Troubles
 from edge.model.commands import IncidentCommand, PauseCommand
 from edge.model.detection import Detection
 from edge.model.event_type import EventType
-from edge.model.events import Event, FireEvent, Pause, PauseEvent, TroubleEvent
+from edge.model.events import Event, FireEvent, HeldEvent, Pause, PauseEvent, TroubleEvent
 from edge.model.incident import Incident, IncidentState
 from edge.model.state import QUIET
 from edge.model.stored import Checkpoint, LastSeen, Stored
@@ -27,6 +27,7 @@ from edge.region import Box, Region, Verdict
 PEAK_STEP = 1.25  # times the severity on record, so that a fire has few peaks
 PEAK_INTERVAL_S = 1.0
 IN_VIEW_S = 2.0
+HELD_INTERVAL_S = 900.0  # between notes of flame that one mask or pause holds back
 
 Locate: TypeAlias = Callable[[str, Box], Mapping[str, Any]]  # the bearing and so on of a box in a camera
 
@@ -49,11 +50,12 @@ class AlarmManager:
         self.cameras: dict[str, Incidents] = {}
         self._unit = unit
         self._locate = locate
-        self._areas: Mapping[str, Areas] = {}
+        self._areas: dict[str, Areas] = {}
         self._troubles = Troubles()
         self._last_number = 0
         self._ids: dict[int, str] = {}  # of the incidents that a camera follows, by number
         self._peaked: dict[str, float] = {}  # when, by camera
+        self._held_at: dict[tuple[str, str], float] = {}  # by camera and area
         self._pause_ends: dict[str, float] = {}  # by the pause's subject
         self._changes: list[Change] = []
 
@@ -61,21 +63,29 @@ class AlarmManager:
         changes, self._changes = self._changes, []
         return changes
 
-    def configure(self, areas: Mapping[str, Areas], now: Instant) -> None:
-        """Give each camera's zones and masks."""
-        self._areas = areas
-        known = self.cameras
-        self.cameras = {name: known.get(name) or Incidents(next_number=self._next_number) for name in areas}
+    def configure(self, camera: str, areas: Areas | None, now: Instant) -> None:
+        """Give a camera's zones and masks, or None to remove it. Its incidents stay open."""
+        if areas is None:
+            self._areas.pop(camera, None)
+            self.cameras.pop(camera, None)
+        else:
+            self._areas[camera] = areas
+            self.cameras.setdefault(camera, Incidents(next_number=self._next_number))
         for pause in self.state.paused:
             if not self._cameras_with(pause.zone, pause.camera):
                 self._tell_pause(EventType.PAUSE_ENDED, pause, None, now)
-        self._enforce_areas()
+        self._enforce_areas(camera)
+
+    def _zones_of(self, camera: str) -> tuple[str, ...]:
+        areas = self._areas.get(camera)
+        return tuple(zone.name for zone in areas.zones) if areas else ()
 
     def observe(self, camera: str, regions: Sequence[Region], clear_view: bool, now: Instant) -> None:
         self._end_pauses(now)
         if incidents := self.cameras.get(camera):
             self._tell(camera, incidents.observe(regions, now.t, clear_view), now)
             self._note_peaks(camera, incidents, now)
+            self._note_held(camera, incidents, now)
 
     def promote(self, camera: str, box: Box, confidence: float, now: Instant) -> list[int]:
         """The zoom camera found flame at a suspect. Returns the incident that alarms, if one does."""
@@ -238,7 +248,7 @@ class AlarmManager:
         self._pause_ends[event.subject] = now.t + (event.until - now.utc).total_seconds()
         if certain:
             self.state = self.state.after(event)
-            self._enforce_areas()
+            self._enforce_areas(event.camera)
         else:
             self._tell_pause(EventType.PAUSE_STARTED, event.pause, event.by, now)
 
@@ -251,17 +261,27 @@ class AlarmManager:
 
     def _cameras_with(self, zone: str, camera: str | None) -> list[str]:
         named = (name for name in self._areas if camera in (None, name))
-        return [name for name in named if any(each.name == zone for each in self._areas[name].zones)]
+        return [name for name in named if zone in self._zones_of(name)]
 
-    def _enforce_areas(self) -> None:
-        for name, (zones, masks) in self._areas.items():
-            paused = {pause.zone for pause in self.state.paused if pause.camera == name}
+    def _enforce_areas(self, camera: str | None) -> None:
+        if camera in self._areas:
+            zones, masks = self._areas[camera]
+            paused = {pause.zone for pause in self.state.paused if pause.camera == camera}
             watched = [zone for zone in zones if zone.name not in paused]
-            self.cameras[name].zones = zones
-            self.cameras[name].masks = [
-                *masks,
-                *(held_by_pause(zone, watched) for zone in zones if zone.name in paused),
-            ]
+            held = [held_by_pause(zone, watched) for zone in zones if zone.name in paused]
+            self.cameras[camera].zones, self.cameras[camera].masks = zones, [*masks, *held]
+
+    def _note_held(self, camera: str, incidents: Incidents, now: Instant) -> None:
+        for region in incidents.held:
+            area = max(incidents.masks, key=lambda mask: share_covered(region.box, [mask]))
+            if now.t - self._held_at.get((camera, area.name), -math.inf) >= HELD_INTERVAL_S:
+                self._held_at[camera, area.name] = now.t
+                seen = self._detection(
+                    camera, incidents.in_zone(Fire(0, region.box, region.confidence, region.reasons))
+                )
+                by = "the mask" if area in self._areas[camera].masks else "the pause of"
+                facts = seen.model_dump(exclude={"time"}) | {"held_by": f"{by} {area.name!r}"}
+                self._emit(HeldEvent, EventType.HELD, self._unit, now, **facts)
 
     def _end_pauses(self, now: Instant) -> None:
         for pause in self.state.paused:
@@ -342,7 +362,7 @@ class AlarmManager:
         if type is EventType.PAUSE_ENDED:
             self._pause_ends.pop(pause.subject, None)
         self._emit(PauseEvent, type, unit or self._unit, now, **dict(pause) | {"by": by})
-        self._enforce_areas()
+        self._enforce_areas(pause.camera)
 
     def _emit(self, kind: type[Event], type: EventType, unit: str, now: Instant, **fields: Any) -> None:
         event = summarised(kind(id=new_id(), type=type, time=now.utc, unit=unit, **fields))

@@ -5,17 +5,21 @@ from typing import Self
 
 from pydantic import Field, StrictFloat, model_validator
 
+from edge.choices import Sensitivity
 from edge.incident.areas import Area, share_covered
 from edge.region import Box
+from edge.schedule import Hours
 from edge.section import Section
 
-MAX_AREAS = 64
+MAX_AREAS = 64  # of each kind, for each camera
 MAX_POINTS = 64
 MAX_MASKED = 0.95  # of the picture
 
 
 class AreaSettings(Section):
     name: str = Field(min_length=1, max_length=100)
+    camera: str | None = None  # needed only when there are several
+    hours: Hours | None = None
     box: tuple[StrictFloat, ...] | None = None
     points: tuple[tuple[StrictFloat, StrictFloat], ...] | None = Field(
         None, min_length=3, max_length=MAX_POINTS
@@ -36,6 +40,16 @@ class AreaSettings(Section):
 
     def area(self) -> Area:
         return Area.from_box(self.name, Box(*self.box)) if self.box else Area(self.name, self.points or ())
+
+
+class ZoneSettings(AreaSettings):
+    sensitivity: Sensitivity | None = None
+
+    @model_validator(mode="after")
+    def _check_hours(self) -> Self:
+        if self.hours and not self.sensitivity and type(self) is ZoneSettings:
+            raise ValueError("a zone's hours say when its sensitivity applies, so give that too")
+        return self
 
 
 def _sides(box: Box) -> tuple[float, float]:

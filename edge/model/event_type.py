@@ -18,10 +18,11 @@ class EventType(StrEnum):
     HEARTBEAT = "heartbeat"
     # These are recorded, and sent to no channel.
     PEAK = "fire.peak"
+    HELD = "flame.held"
 
     @property
     def sent(self) -> bool:
         return self not in _RECORDED_ONLY
 
 
-_RECORDED_ONLY = frozenset({EventType.PEAK})
+_RECORDED_ONLY = frozenset({EventType.PEAK, EventType.HELD})

@@ -64,6 +64,12 @@ class FireEvent(Event, Detection, frozen=True):
         return Detection.model_construct(**{name: getattr(self, name) for name in Detection.model_fields})
 
 
+class HeldEvent(Event, Detection, frozen=True):
+    """Flame that would have alarmed but for a mask or a pause."""
+
+    held_by: Text  # "the mask 'Flare'", or "the pause of 'Bay'"
+
+
 class TroubleEvent(Event, frozen=True):
     key: Text
     message: Text = ""
@@ -91,7 +97,12 @@ class PauseEvent(Pause, Event, frozen=True):
         return Pause(camera=self.camera, zone=self.zone, by=self.by, until=self.until)
 
 
-_CLASSES: dict[str, type[Event]] = {"fire": FireEvent, "trouble": TroubleEvent, "pause": PauseEvent}
+_CLASSES: dict[str, type[Event]] = {
+    "fire": FireEvent,
+    "trouble": TroubleEvent,
+    "pause": PauseEvent,
+    "flame": HeldEvent,
+}
 
 
 def event_from(fields: Mapping[str, Any]) -> Event:

@@ -66,9 +66,17 @@ class UnitState(Wire, frozen=True):
 QUIET = UnitState(incidents=(), troubles={})
 
 
+class CameraStatus(Wire, frozen=True):
+    name: Text
+    number: Count  # for its DC-09 zone and its Modbus addresses
+    zones: tuple[Text, ...] = ()
+    seeing: bool = True  # fresh, usable pictures are being analysed
+
+
 class Heartbeat(Event, UnitState, frozen=True):
     """The unit's whole state. It is neither stored nor queued, as only the newest means anything."""
 
+    cameras: tuple[CameraStatus, ...] = ()
     backlog: Annotated[dict[Text, Count], Field(max_length=500)] = Field({})
     health: Annotated[dict[Text, OnErrorOmit[bool | float | None]], Field(max_length=50)] = Field({})
     interval: Annotated[float, Field(gt=0)] | None = None  # seconds to the next, on MQTT

@@ -18,6 +18,7 @@ _HEADLINES = {
     EventType.ALARM: "FIRE at {place}",
     EventType.UPDATE: "More on the incident at {place}",
     EventType.PEAK: "Flame at {place} is the largest so far",
+    EventType.HELD: "Flame at {place} was held back by {event.held_by}",
     EventType.GONE: "Flame no longer seen at {place}",
     EventType.ACKNOWLEDGED: "Alarm at {place} acknowledged by {by}",
     EventType.RESET: "Incident at {place} reset by {by}",
@@ -39,7 +40,9 @@ def place(unit: str, camera: str | None, zone: str | None) -> str:
 
 
 def place_of(event: Event) -> str:
-    return place(event.unit, event.camera, event.zone if isinstance(event, FireEvent | PauseEvent) else None)
+    if isinstance(event, Detection | PauseEvent):
+        return place(event.unit, event.camera, event.zone)
+    return event.unit  # a trouble's message names its camera
 
 
 def summarised(event: _Event) -> _Event:

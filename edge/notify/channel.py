@@ -11,7 +11,7 @@ from typing import Protocol
 
 from edge.model.commands import Command
 from edge.model.events import Event
-from edge.model.state import Heartbeat, UnitState
+from edge.model.state import CameraStatus, Heartbeat, UnitState
 
 GIVE_WAY_S = 0.5  # how long an alarm lets another send go on
 _SLOW_LINK = 32_000  # bytes a second
@@ -37,6 +37,8 @@ class UnitAccess(Protocol):
     def name(self) -> str: ...
     @property
     def state(self) -> UnitState: ...
+    @property
+    def cameras(self) -> tuple[CameraStatus, ...]: ...
     def heartbeat(self) -> Heartbeat: ...
     def command(self, command: Command) -> None: ...
 

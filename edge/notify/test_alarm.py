@@ -64,6 +64,7 @@ def send_directly(unit: str, routes: Mapping[str, Route]) -> list[ChannelTest]:
 @dataclass
 class _Stopped:
     name: str
+    cameras = ()
     state = QUIET.model_copy(update={"troubles": {"stopped": "The unit is not running"}})
 
     def heartbeat(self) -> Heartbeat:

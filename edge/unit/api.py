@@ -9,7 +9,7 @@ from edge.errors import FlamewatchError
 from edge.model.commands import Command, IncidentCommand, PauseCommand
 from edge.model.event_type import EventType
 from edge.model.incident import Incident
-from edge.model.state import Heartbeat, UnitState
+from edge.model.state import CameraStatus, Heartbeat, UnitState
 from edge.model.wire import new_id
 from edge.notify.notifier import Notifier
 from edge.notify.test_alarm import ChannelTest, marked_event, outcomes
@@ -17,7 +17,6 @@ from edge.ptz.worker import ZoomWorker
 from edge.region import Box
 from edge.store.history import History
 from edge.store.writer import StoreWriter
-from edge.unit.areas import AreaBook
 from edge.unit.dispatcher import Dispatcher
 from edge.unit.housekeeping import Housekeeping
 from edge.unit.pipeline import Pipeline
@@ -33,11 +32,9 @@ class Parts(Protocol):
     dispatcher: Dispatcher
     store: StoreWriter
     notifier: Notifier
-    areas: AreaBook
     pipelines: dict[str, Pipeline]
     zoom: Zoom
     housekeeping: Housekeeping
-    video_faults: dict[str, str]  # those that hold now, whose troubles may linger
 
 
 class Api:
@@ -62,11 +59,23 @@ class Api:
     def seeing(self) -> bool:
         return all(pipeline.seeing for pipeline in self.parts.pipelines.values())
 
+    @property
+    def cameras(self) -> tuple[CameraStatus, ...]:
+        """It takes no lock."""
+        config = self.parts.config
+        return tuple(
+            CameraStatus(
+                name=name, number=config.number_of(name), zones=each.areas.zone_names(), seeing=each.seeing
+            )
+            for name, each in self.parts.pipelines.items()
+            if name in config.cameras
+        )
+
     def pipeline(self, camera: str | None = None) -> Pipeline:
-        pipelines = self.parts.pipelines
-        if pipeline := pipelines.get(camera or next(iter(pipelines))):
+        """It needs no naming if there is only one."""
+        if pipeline := self.parts.pipelines.get(self.parts.config.camera(camera).name):
             return pipeline
-        raise FlamewatchError(f"there is no camera named {camera!r}")
+        raise FlamewatchError("that camera is still starting")
 
     def command(self, command: Command) -> None:
         with self.parts.dispatcher.manager() as manager:
@@ -94,6 +103,7 @@ class Api:
             type=EventType.HEARTBEAT,
             time=self._now().utc,
             unit=self.name,
+            cameras=self.cameras,
             backlog=self.parts.notifier.backlog(),
             health=dict(self.health()),
             **dict(self.state),

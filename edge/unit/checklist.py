@@ -4,25 +4,27 @@ import contextlib
 import os
 import shutil
 import socket
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import psutil
 
-from edge.capture.health import ADVICE, Fault, Measures, colourless, grey_levels
+from edge.capture.health import ADVICE, Fault, PictureMeasures, colourless, grey_levels
 from edge.capture.live import KEY_FRAME_WAIT_S, Camera
 from edge.capture.settings import CameraSettings
 from edge.capture.tamper import REFERENCE_FILE, TamperReference, edges
-from edge.config import Config
+from edge.config import Config, WideCamera
 from edge.detect.detector import SLOWEST_HZ, Detector
 from edge.errors import FlamewatchError
 from edge.frame import Frame
+from edge.model.trouble import DEFAULT_CAMERA
 from edge.notify.routes import routes_of
 from edge.notify.settings import (
     AnyChannelSettings,
@@ -33,14 +35,16 @@ from edge.notify.settings import (
     by_name,
 )
 from edge.notify.test_alarm import PATIENCE, ChannelTest, send_directly
+from edge.schedule import in_hours
 from edge.thermal.sensors import read_temperature
+from edge.unit.camera_folders import camera_folders
 from edge.unit.control_socket import NotRunning, ask
 from edge.unit.head_check import check_head
+from edge.unit.wall_clock import EARLIEST_YEAR, synchronised
 
 WATCH_S = 3.0
 MIN_FREE_MB = 200
 MAX_CORE_SHARE = 0.7  # of one core: the rest is for a fire, which costs more than a quiet scene
-EARLIEST_YEAR = 2026
 _PORTS = {"http": 80, "https": 443, "mqtt": 1883, "mqtts": 8883}
 
 
@@ -57,14 +61,13 @@ class Finding(NamedTuple):
 
 
 def run_checklist(
-    config: Config, tester: str | None, running: tuple[Camera | None, Camera | None] = (None, None)
+    config: Config, tester: str | None, wide: Mapping[str, Camera] | None = None, zoom: Camera | None = None
 ) -> Iterator[Finding]:
     """With a `tester`, a test alarm goes out in that name.
 
-    Within a unit, give its wide and zoom cameras, which may not allow a second connection.
+    Within a unit, give its cameras, which may not allow a second connection.
     """
-    wide, zoom = running
-    yield from _wide_camera(config, wide)
+    yield from _wide_cameras(config, wide)
     if config.zoom:
         with contextlib.nullcontext(zoom) if zoom else Camera(config.zoom) as camera:
             yield _video("zoom camera", camera, config.zoom)
@@ -99,24 +102,32 @@ def _video(name: str, camera: Camera, settings: CameraSettings, detector: Detect
     return Finding(name, Grade.OK, text)
 
 
-def _wide_camera(config: Config, running: Camera | None) -> Iterator[Finding]:
-    detector = None
-    if not running:  # or else the unit's own is at work in this process
-        detector = Detector(sensitivity=config.detect.sensitivity, models=config.detect.models)
-        detector.warm_up()
-    with contextlib.nullcontext(running) if running else Camera(config.wide) as camera:
-        psutil.cpu_percent()
-        began = time.process_time()
-        video = _video("wide camera", camera, config.wide, detector)
-        share, load = (time.process_time() - began) / WATCH_S, psutil.cpu_percent()
-        frame = camera.latest()
-    yield video
-    if frame:
-        yield _picture(config, frame)
+def _wide_cameras(config: Config, running: Mapping[str, Camera] | None) -> Iterator[Finding]:
+    """All at once, since that is the load that the board must carry."""
+    detectors = {}
+    for name in () if running else config.cameras:  # or else the unit's own are at work in this process
+        detectors[name] = Detector(sensitivity=config.sensitivity_of(name), models=config.detect.models)
+        detectors[name].warm_up()
+
+    def watch(name: str) -> tuple[Finding, Frame | None]:
+        settings = config.cameras[name]
+        with contextlib.nullcontext(running[name]) if running else Camera(settings) as camera:
+            return _video(_named("wide camera", name), camera, settings, detectors.get(name)), camera.latest()
+
+    psutil.cpu_percent()
+    began, folders = time.process_time(), camera_folders(config)
+    with ThreadPoolExecutor(len(folders)) as pool:
+        seen = dict(zip(folders, pool.map(watch, folders), strict=True))
+    share, load = (time.process_time() - began) / WATCH_S, psutil.cpu_percent()
+    for name, (video, frame) in seen.items():
+        yield video
+        if frame:
+            yield Finding(_named("wide picture", name), *_picture(config.cameras[name], folders[name], frame))
+    if any(frame for _, frame in seen.values()):
         text = f"watching takes {share:.0%} of one core, and the whole board is {load:.0f}% busy"
-        if share > MAX_CORE_SHARE:
+        if share > MAX_CORE_SHARE * min(len(seen), psutil.cpu_count() or 1):
             yield Finding(
-                "CPU headroom", Grade.FAIL, f"{text}. Lower the camera's picture size or frame rate"
+                "CPU headroom", Grade.FAIL, f"{text}. Lower the cameras' picture size or frame rate"
             )
         elif load > 90:
             yield Finding("CPU headroom", Grade.NOTE, f"{text}. Stop other programs")
@@ -124,17 +135,23 @@ def _wide_camera(config: Config, running: Camera | None) -> Iterator[Finding]:
             yield Finding("CPU headroom", Grade.OK, text)
 
 
-def _picture(config: Config, frame: Frame) -> Finding:
-    grey = grey_levels(frame)
-    fault = Measures.of(grey).fault(margin=1.0)
+def _named(what: str, camera: str) -> str:
+    return what if camera == DEFAULT_CAMERA else f"{what} {camera!r}"
+
+
+def _picture(camera: WideCamera, folder: Path, frame: Frame) -> tuple[Grade, str]:
+    grey, now = grey_levels(frame), datetime.now()
+    fault = PictureMeasures.of(grey).fault(margin=1.0)
     with contextlib.suppress(FlamewatchError):  # no view has been learnt yet
-        if not fault and TamperReference.load(config.unit.state_dir / REFERENCE_FILE).differs(edges(grey)):
+        if not fault and TamperReference.load(folder / REFERENCE_FILE).differs(edges(grey)):
             fault = Fault.TURNED
+    if fault is Fault.DARK and in_hours(camera.dark_hours, now):
+        return Grade.NOTE, "it is dark, as dark_hours expects. Check again with the lights on"
     if fault:
-        return Finding("wide picture", Grade.FAIL, f"it {ADVICE[fault]}")
-    if colourless(frame) and not config.wide.monochrome_expected(datetime.now().time()):
-        return Finding("wide picture", Grade.NOTE, f"it {ADVICE[Fault.MONOCHROME]}")
-    return Finding("wide picture", Grade.OK, "lit, uncovered and in focus")
+        return Grade.FAIL, f"it {ADVICE[fault]}"
+    if colourless(frame) and not in_hours(camera.monochrome_hours, now):
+        return Grade.NOTE, f"it {ADVICE[Fault.MONOCHROME]}"
+    return Grade.OK, "lit, uncovered and in focus"
 
 
 def send_test_alarm(config: Config, by: str) -> list[ChannelTest]:
@@ -205,14 +222,10 @@ def _clock() -> Finding:
     text, remedy = f"{now:%Y-%m-%d %H:%M} UTC", "Run `timedatectl set-ntp true` and give it a time server"
     if now.year < EARLIEST_YEAR:
         return Finding("clock", Grade.FAIL, f"{text} is wrong, so receivers will refuse alarms. {remedy}")
-    try:
-        ask = ["timedatectl", "show", "--property=NTPSynchronized", "--value"]
-        answer = subprocess.run(ask, capture_output=True, text=True, timeout=5).stdout.strip()
-    except (OSError, subprocess.TimeoutExpired):
-        answer = ""
-    if answer == "yes":
+    answer = synchronised()
+    if answer:
         return Finding("clock", Grade.OK, f"{text}, synchronised")
-    if answer == "no":
+    if answer is False:
         return Finding("clock", Grade.FAIL, f"{text}, not synchronised, so it will drift. {remedy}")
     return Finding("clock", Grade.NOTE, f"{text}; cannot tell if it is synchronised. Compare it with a watch")
 

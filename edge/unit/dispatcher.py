@@ -10,6 +10,7 @@ from functools import partial
 from edge.clock import Instant, Now
 from edge.frame import Frame
 from edge.incident.manager import AlarmManager, Change
+from edge.model.detection import Detection
 from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent, TroubleEvent
 from edge.model.state import UnitState
@@ -17,7 +18,7 @@ from edge.pictures import WIDE_WIDTH, Pictures, PictureSource, jpeg
 from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.region import Region
 
-_PICTURED = (EventType.SUSPECT, EventType.ALARM, EventType.PEAK)
+_PICTURED = (EventType.SUSPECT, EventType.ALARM, EventType.PEAK, EventType.HELD)
 _WARNINGS = (EventType.ALARM, EventType.TROUBLE_RAISED, EventType.PAUSE_STARTED)
 
 log = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ class Dispatcher:
     def _with_pictures(self, event: Event) -> Event:
         sources: dict[str, PictureSource] = dict(event.pictures)
         frame = self.frames.get(event.camera or "")
-        if isinstance(event, FireEvent) and event.type in _PICTURED and frame:
+        if isinstance(event, Detection) and event.type in _PICTURED and frame:
             sources["wide"] = partial(jpeg, frame, WIDE_WIDTH, event.box)
         return event.model_copy(update={"pictures": Pictures(sources)})
 

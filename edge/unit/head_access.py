@@ -11,6 +11,7 @@ from edge.ptz.errors import LinkError
 from edge.ptz.feed import LatestFrame
 from edge.ptz.operations import OPERATIONS, Say, perform
 from edge.ptz.rig import PtzRig
+from edge.unit.camera_folders import camera_folders
 from edge.unit.control_socket import NotRunning, ask
 
 _CAMERA_PATIENCE = 12.0  # seconds
@@ -26,7 +27,8 @@ def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trac
     clock = RealClock()
     wide, zoom = LatestFrame(clock), LatestFrame(clock)
     pictures = OPERATIONS[name].needs_pictures and config.zoom is not None
-    rig = PtzRig(config.ptz, config.mount, config.unit.state_dir, (wide, zoom if pictures else None), clock)
+    served, folder = next(iter(camera_folders(config).items()))
+    rig = PtzRig(config.ptz, config.mount_of(served), folder, (wide, zoom if pictures else None), clock)
     rig.load_calibration()
     if trace:
         rig.trace = say
@@ -35,7 +37,7 @@ def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trac
         rig.connect()
         if pictures and config.zoom:
             cameras = {
-                "wide": stack.enter_context(Camera(config.wide, on_frame=wide.offer)),
+                "wide": stack.enter_context(Camera(config.cameras[served], on_frame=wide.offer)),
                 "zoom": stack.enter_context(Camera(config.zoom, on_frame=zoom.offer)),
             }
             for which, camera in cameras.items():

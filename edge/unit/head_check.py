@@ -5,6 +5,7 @@ from typing import NamedTuple
 from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.ptz.calibration_file import load_calibration
+from edge.unit.camera_folders import camera_folders
 from edge.unit.head_access import request
 
 
@@ -25,7 +26,7 @@ def check_head(config: Config) -> list[HeadFinding]:
     if not config.ptz.head_profile().absolute_moves:
         return [head, HeadFinding("calibration", True, "none is needed: the head is steered by pictures")]
     try:
-        calibration = load_calibration(config.unit.state_dir)
+        calibration = load_calibration(next(iter(camera_folders(config).values())))
     except FlamewatchError as error:
         return [head, HeadFinding("calibration", False, str(error))]
     return [

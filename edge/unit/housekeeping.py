@@ -1,4 +1,4 @@
-"""The slow chores that touch sensors and the disk: heat, its log, the view and freed memory."""
+"""The slow chores that touch sensors and the disk: heat, load, the clock, the view and freed memory."""
 
 import logging
 import math
@@ -12,7 +12,9 @@ from edge.thermal import log as thermal_log
 from edge.thermal.governor import Governor
 from edge.thermal.sensors import Reading, read_board
 from edge.unit import memory
+from edge.unit.overload import LoadShedder
 from edge.unit.pipeline import Pipeline
+from edge.unit.wall_clock import WallClock
 
 READ_S = 2.0
 LOG_S = 30.0
@@ -23,13 +25,20 @@ log = logging.getLogger(__name__)
 
 class Housekeeping:
     def __init__(
-        self, config: Config, pipelines: Callable[[], Collection[Pipeline]], report: ReportTrouble, now: Now
+        self,
+        config: Config,
+        pipelines: Callable[[], Collection[Pipeline]],
+        clock: WallClock,
+        report: ReportTrouble,
+        now: Now,
     ) -> None:
         self.settings = config.thermal
         self.reading = Reading()
         self.beat = now().t
         self._pipelines = pipelines
+        self._clock = clock
         self._now = now
+        self._shedder = LoadShedder()
         self._report = report
         self._governor = Governor()
         self._had_sensor = False
@@ -51,7 +60,14 @@ class Housekeeping:
     def step(self) -> None:
         t, now = self._now()
         self.reading = read_board(self.settings.sensor)
-        self._govern(t)
+        before = self._rate
+        self._govern_heat(t)
+        self._shed_load(t)
+        if self._rate != before:
+            log.info("Analysing %g frames a second. %s", self._rate, self.reading)
+        for pipeline in self._pipelines():
+            pipeline.rate = self._rate
+        self._check_clock()
         if self._due("journal", JOURNAL_S, t):
             log.info("%s", self.reading)
         try:
@@ -70,15 +86,31 @@ class Housekeeping:
             self._done[chore] = t
         return due
 
-    def _govern(self, t: float) -> None:
+    def _check_clock(self) -> None:
+        if scheduled := any(pipeline.scheduled for pipeline in self._pipelines()):
+            self._clock.check(self._now())
+        message = (
+            "The clock is not synchronised, so no schedule lowers the watch: give the board a time server"
+        )
+        self._report("clock", message if scheduled and not self._clock.local(self._now()) else None)
+
+    def _shed_load(self, t: float) -> None:
+        behind = ["analysis.behind" in pipeline.faults for pipeline in self._pipelines()]
+        self._shedder.update(sum(behind), len(behind), self.reading.load, t)
+        message = (
+            f"The board is overloaded, so every camera is analysed {self._shedder.rate:g} times a second: "
+            "lower their picture sizes or frame rates, or move some to another unit"
+        )
+        self._report("analysis.overload", message if self._shedder.step else None)
+
+    @property
+    def _rate(self) -> float:
+        return min(self._governor.rate, self._shedder.rate)
+
+    def _govern_heat(self, t: float) -> None:
         temperature = self.reading.temperature
-        before = self._governor.rate
         self._governor.update(temperature, self.settings.hot, t)
         rate = self._governor.rate
-        if rate != before:
-            log.info("Analysing %g frames a second. %s", rate, self.reading)
-        for pipeline in self._pipelines():
-            pipeline.rate = rate
         hot = None
         if self._governor.step:
             hot = (

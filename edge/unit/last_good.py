@@ -109,20 +109,21 @@ def _salvaged(tables: dict[str, Any], path: Path) -> Config:
 
 def _leave_out(tables: dict[str, Any], error: SettingsError) -> tuple[int, UnusableSettings] | None:
     """Remove what is wrong. A channel leaves a stand-in, which keeps its place, name and backlog."""
-    name, *rest = error.place or ("mask",)  # only the masks are judged across tables
+    name, *rest = error.place
     if not isinstance(name, str) or name not in tables:
         raise error
     holder: Any = tables
     key: int | str = name
     if rest and isinstance(rest[0], int):
         holder, key = tables[name], rest.pop(0)
-    table, inner = holder[key], next((part for part in reversed(rest) if isinstance(part, str)), None)
+    table = holder[key]
     if isinstance(table, dict):
-        if inner in table and (name in _KEY_BY_KEY or (name == "notify" and error.unknown_key)):
+        inner = next((part for part in rest if part in table), None)
+        if inner and (name in _KEY_BY_KEY or (name == "notify" and error.unknown_key)):
             del table[inner]
             return None
-        if name == "wide" and "source" in table and len(table) > 1:
-            del table[next(each for each in reversed(table) if each != "source")]
+        if name == "wide" and "source" in table and table.keys() - {"source", "name"}:
+            del table[next(each for each in reversed(table) if each not in ("source", "name"))]
             return None
     del holder[key]
     if name == "notify" and isinstance(key, int) and isinstance(table, dict):

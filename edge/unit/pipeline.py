@@ -8,18 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from edge.capture.live import Camera
-from edge.capture.settings import WideSettings
 from edge.capture.supervision import VideoSupervisor
 from edge.capture.tamper import REFERENCE_FILE
 from edge.clock import Now
+from edge.config import Config
 from edge.detect.detector import Detector
 from edge.detect.stages import ANALYSIS_HZ
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.model.trouble import camera_key
+from edge.incident.manager import Areas
+from edge.model.trouble import camera_of, reporting_for
 from edge.region import Region
+from edge.schedule import in_hours
 from edge.store.clips import ClipRecorder
+from edge.unit.areas import AreaBook
 from edge.unit.dispatcher import Dispatcher
+from edge.unit.wall_clock import WallClock
 
 if TYPE_CHECKING:
     import av
@@ -39,23 +43,29 @@ class Pipeline:
 
     def __init__(
         self,
+        config: Config,
         name: str,
-        settings: WideSettings,
+        folder: Path,
         detector: Detector,
-        state_dir: Path,
         dispatcher: Dispatcher,
         clips: ClipRecorder,
+        clock: WallClock,
         now: Now,
     ) -> None:
-        # These four may be replaced from another thread.
+        # These may be replaced from another thread.
         self.detector = detector
-        self.settings = settings
         self.rate = ANALYSIS_HZ
         self.on_frame: Callable[[Frame], None] = lambda frame: None
 
         self.name = name
-        self.camera = Camera(settings, lambda frame: self.on_frame(frame), self._record)
-        self.video = VideoSupervisor(self.camera, state_dir / REFERENCE_FILE)
+        self.folder = folder
+        self.settings = config.cameras[name]
+        self.faults: dict[str, str] = {}  # those that hold now, whose troubles may linger
+        self._report = reporting_for(name, dispatcher.report)
+        self._local = lambda: clock.local(now())
+        self.camera = Camera(self.settings, lambda frame: self.on_frame(frame), self._record)
+        self.video = VideoSupervisor(self.camera, folder / REFERENCE_FILE)
+        self.areas = AreaBook(name, folder, self._enforce, self._local, self._report)
         self.frames = 0
         self.dropped = 0
         self.beat = now().t
@@ -75,14 +85,29 @@ class Pipeline:
     def seeing(self) -> bool:
         return self.latest is not None and not self.video.blind
 
-    def configure(self, settings: WideSettings) -> None:
+    @property
+    def scheduled(self) -> bool:
+        return self.areas.scheduled or bool(self.settings.dark_hours)
+
+    def configure(self, config: Config) -> None:
+        settings = config.cameras[self.name]
         if not settings.same_camera(self.settings):
             self.camera.settings = settings
         self.settings = settings
+        self.areas.configure(config)
 
-    def faults(self, t: float) -> dict[str, str]:
+    def tick(self, t: float) -> None:
+        self.areas.follow_schedules()
         faults = self.video.check(t, self.rate, self._refusal)
-        return {camera_key(key, self.name): message for key, message in faults.items()}
+        for key in self.faults | faults:
+            self._report(key, faults.get(key))
+        self.faults = faults
+
+    def remove(self) -> None:
+        """Once its workers have stopped."""
+        self._enforce(None)
+        self._clips.forget(self.name)
+        self._dispatcher.forget_troubles(lambda key: camera_of(key) == self.name)
 
     def run(self, stop: threading.Event) -> None:
         self.detector.reset()  # after a crash, its state may be what crashed
@@ -96,7 +121,7 @@ class Pipeline:
 
     def analyse(self, frame: Frame) -> None:
         detector = self.detector
-        detector.rate = self.rate
+        detector.rate, detector.sensitivity_at = self.rate, self.areas.sensitivity_at
         try:
             regions, self._refusal = detector.observe(frame), None
         except FlamewatchError as error:
@@ -107,7 +132,12 @@ class Pipeline:
             log.info("Analysing pictures of %d×%d from %r", frame.width, frame.height, self.name)
         self._latest = Analysed(frame, regions)
         self.frames += 1
-        self.video.observe(frame, not self.settings.monochrome_expected(self._now().utc.astimezone().time()))
+        colourless = in_hours(self.settings.monochrome_hours, self._now().utc.astimezone())
+        self.video.observe(frame, not colourless, not in_hours(self.settings.dark_hours, self._local()))
+
+    def _enforce(self, areas: Areas | None) -> None:
+        with self._dispatcher.manager() as manager:
+            manager.configure(self.name, areas, self._now())
 
     def _record(self, packet: "av.Packet[Any]") -> None:
         self._clips.record(self.name, self.settings.rotate, packet)

@@ -12,7 +12,8 @@ from edge.config import Config
 from edge.detect.detector import Detector
 from edge.errors import FlamewatchError
 from edge.files import lock_folder
-from edge.incident.manager import AlarmManager, Areas, Change
+from edge.frame import Frame
+from edge.incident.manager import AlarmManager, Change
 from edge.model.event_type import EventType
 from edge.model.events import FireEvent
 from edge.model.stored import Stored
@@ -27,7 +28,7 @@ from edge.store.write_buffer import Routed, Settled
 from edge.store.writer import StoreWriter
 from edge.unit import control, systemd
 from edge.unit.api import Api
-from edge.unit.areas import AreaBook
+from edge.unit.camera_folders import camera_folders
 from edge.unit.checkpoint import save_checkpoint, take_checkpoint
 from edge.unit.console.backend import UnitBackend
 from edge.unit.dispatcher import Dispatcher
@@ -35,6 +36,7 @@ from edge.unit.housekeeping import Housekeeping
 from edge.unit.last_good import SettingsInUse, read_settings, remember, settings_to_start
 from edge.unit.pipeline import Pipeline
 from edge.unit.supervisor import Supervisor, Worker
+from edge.unit.wall_clock import WallClock
 from edge.unit.zoom import Zoom
 from edge.web.backend import Changes, Switchboard
 from edge.web.server import WebServer
@@ -42,6 +44,7 @@ from edge.web.server import WebServer
 TICK_S = 0.5
 LOAD_S = 3.0  # that watching waits for the store, whose incidents it would otherwise not continue
 STOP_S = 4.0
+_ZOOM = ("zoom", "ptz", "detect")  # the tables that it is built from
 
 log = logging.getLogger(__name__)
 
@@ -63,11 +66,11 @@ class Service:
         self._switchboard = switchboard
         self._now = now
         self._reloading = threading.Lock()
-        self.video_faults: dict[str, str] = {}
         self._changes = Changes()
         self._folder_lock = lock_folder(state_dir, "unit")  # two would send each other's events
         self._checkpoint = take_checkpoint(state_dir)
 
+        self.pipelines: dict[str, Pipeline] = {}
         self.api = Api(name, self, now)
         self.dispatcher = Dispatcher(AlarmManager(name, self._locate), now)
         self.dispatcher.subscribers += [self._deliver, self._want_clip, lambda _: self._changes.announce()]
@@ -78,11 +81,10 @@ class Service:
         self.store = StoreWriter(state_dir, config.evidence, report, self._resume, addresses_of(routes), now)
         self.notifier = Notifier(routes, self.api, lambda *how: self.store.write(Settled(*how)), report, now)
         self.clips = ClipRecorder(config.evidence, partial(self.store.save_file, name=CLIP), report, now)
-        self.areas = AreaBook(config, self._enforce, report)
-        self.pipelines: dict[str, Pipeline] = {}
+        self._clock = WallClock()
         self._fit_pipelines(self._detectors_to_start())
-        self.zoom: Zoom = Zoom(config, self.dispatcher, self._zoom_detector)
-        self.housekeeping = Housekeeping(config, lambda: self.pipelines.values(), report, now)
+        self.zoom: Zoom = self._new_zoom()
+        self.housekeeping = Housekeeping(config, lambda: self.pipelines.values(), self._clock, report, now)
         self._control = control.server(self.api, report)
         self._web = self._web_server()
         self._note_settings(settings)
@@ -120,12 +122,10 @@ class Service:
             log.info("Stopped")
 
     def tick(self) -> None:
-        faults = self.zoom.faults(t := self._now().t)
+        t = self._now().t
         for pipeline in self.pipelines.values():
-            faults |= pipeline.faults(t)
-        for key in self.video_faults | faults:
-            self._report(key, faults.get(key))
-        self.video_faults = faults
+            pipeline.tick(t)
+        self.zoom.tick(t)
         self.dispatcher.tick()
 
     def close(self) -> None:
@@ -151,27 +151,36 @@ class Service:
 
     def _apply(self, config: Config) -> None:
         old, running = self.config, self._supervisor.running
-        detectors = {
-            name: _ready_detector(config) for name in config.cameras if self._needs_detector(name, config)
-        }
+        retrained = config.detect.models != old.detect.models or self._shipped_instead
+        detectors = {name: _ready_detector(config, name) for name in config.cameras if retrained}
         self._report("config.models", None)
         self._shipped_instead = False
         self.config = config  # nothing below can fail
         self.store.settings = self.clips.settings = config.evidence
         self.housekeeping.settings = config.thermal
         self._reroute()
-        self.areas.configure(config)
+        served = self._served(old)
         self._fit_pipelines(detectors)
-        if any(getattr(config, table) != getattr(old, table) for table in ("zoom", "ptz", "mount", "detect")):
+        if served != self._served(config) or any(
+            getattr(config, each) != getattr(old, each) for each in _ZOOM
+        ):
             self._supervisor.stop(self.zoom.workers(), STOP_S)
-            self.dispatcher.forget_troubles(lambda key: key.startswith("ptz."))
-            self.zoom = Zoom(config, self.dispatcher, self._zoom_detector)
+            self.dispatcher.forget_troubles(lambda key: key.startswith(("ptz.", "zoom.")))
+            self.zoom = self._new_zoom()
         if config.web != old.web:
             self._supervisor.stop(["web"], STOP_S)
             self.dispatcher.forget_troubles(lambda key: key.startswith("web."))
             self._web = self._web_server()
         if running:
             self._start_workers()
+
+    def _served(self, config: Config) -> list[object]:
+        """What the head knows of the wide cameras."""
+        return [(name, each.folder, config.mount_of(name)) for name, each in self.pipelines.items()]
+
+    def _new_zoom(self) -> Zoom:
+        folders = {name: pipeline.folder for name, pipeline in self.pipelines.items()}
+        return Zoom(self.config, self.dispatcher, folders, self._detector)
 
     def _start_workers(self) -> None:
         for group in self.workers():
@@ -189,44 +198,47 @@ class Service:
             self.notifier.reroute(routes)
             self._remind(manager)
 
-    def _needs_detector(self, camera: str, config: Config) -> bool:
-        return camera not in self.pipelines or config.detect != self.config.detect or self._shipped_instead
-
     def _detectors_to_start(self) -> dict[str, Detector]:
         self._shipped_instead = False
         try:
-            return {name: _ready_detector(self.config) for name in self.config.cameras}
+            return {name: self._detector(name) for name in self.config.cameras}
         except FlamewatchError as error:
             self._report("config.models", f"The shipped models are in use, in place of yours: {error}")
             self._shipped_instead = True
-            return {name: self._zoom_detector() for name in self.config.cameras}
+            return {}
 
-    def _zoom_detector(self) -> Detector:
-        return _ready_detector(self.config, self._shipped_instead)
+    def _detector(self, camera: str | None = None) -> Detector:
+        return _ready_detector(self.config, camera, self._shipped_instead)
 
     def _fit_pipelines(self, detectors: Mapping[str, Detector]) -> None:
-        config, pipelines = self.config, {}
-        for name in self.pipelines.keys() - config.cameras.keys():
+        folders = camera_folders(self.config)
+        kept = {name: each for name, each in self.pipelines.items() if folders.get(name) == each.folder}
+        for name in self.pipelines.keys() - kept.keys():
             self._supervisor.stop(_workers_of(self.pipelines[name]), STOP_S)
-            self.clips.forget(name)
-        for name, settings in config.cameras.items():
-            pipeline = pipelines[name] = self.pipelines.get(name) or Pipeline(
-                name, settings, detectors[name], config.unit.state_dir, self.dispatcher, self.clips, self._now
+            self.pipelines[name].remove()
+        pipelines = {}
+        for name, folder in folders.items():
+            detector = detectors.get(name) or (kept[name].detector if name in kept else self._detector(name))
+            shared = self.dispatcher, self.clips, self._clock, self._now
+            pipeline = pipelines[name] = kept.get(name) or Pipeline(
+                self.config, name, folder, detector, *shared
             )
-            pipeline.detector = detectors.get(name, pipeline.detector)
-            pipeline.on_frame = lambda frame, name=name: self.zoom.offer_wide(name, frame)  # type: ignore[misc]
-            pipeline.configure(settings)
+            pipeline.detector, pipeline.on_frame = detector, partial(self._offer_wide, name)
+            pipeline.configure(self.config)
+        if any(pipeline.scheduled for pipeline in pipelines.values()):
+            self._clock.check(self._now())  # now, or the first frames would find the day's masks off
+            for pipeline in pipelines.values():
+                pipeline.areas.follow_schedules()
         self.pipelines = pipelines
+
+    def _offer_wide(self, camera: str, frame: Frame) -> None:
+        self.zoom.offer_wide(camera, frame)
 
     def _web_server(self) -> WebServer | None:
         if not self.config.web:
             return None
         backend = UnitBackend(self.api, self._changes)
         return WebServer(self.config.web, backend, backend.routers, self._report, self._switchboard)
-
-    def _enforce(self, areas: Mapping[str, Areas]) -> None:
-        with self.dispatcher.manager() as manager:
-            manager.configure(areas, self._now())
 
     def _resume(self, stored: Stored) -> None:
         with self.dispatcher.manager() as manager:
@@ -250,8 +262,8 @@ class Service:
     def _locate(self, camera: str, box: Box) -> Mapping[str, Any]:
         try:
             if frame := self.dispatcher.frames.get(camera):
-                return locate(box, frame.aspect, self.config.mount, self.zoom.lens(camera))
-        except (ArithmeticError, ValueError):  # a bad calibration must not cost the alarm
+                return locate(box, frame.aspect, self.config.mount_of(camera), self.zoom.lens(camera))
+        except (ArithmeticError, LookupError, ValueError):  # a bad calibration must not cost the alarm
             log.exception("Cannot work out where a fire is")
         return {}
 
@@ -261,9 +273,8 @@ def _workers_of(pipeline: Pipeline) -> dict[str, Worker]:
     return {camera_key("capture", name): pipeline.camera, camera_key("analysis", name): pipeline}
 
 
-def _ready_detector(config: Config, shipped: bool = False) -> Detector:
-    detector = Detector(
-        sensitivity=config.detect.sensitivity, models=None if shipped else config.detect.models
-    )
+def _ready_detector(config: Config, camera: str | None, shipped: bool = False) -> Detector:
+    sensitivity = config.sensitivity_of(camera) if camera else config.detect.sensitivity
+    detector = Detector(sensitivity=sensitivity, models=None if shipped else config.detect.models)
     detector.warm_up()
     return detector

@@ -1,8 +1,9 @@
 """The zoom camera and its head, either of which a unit may lack."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 from edge.capture.live import Camera
 from edge.capture.supervision import ZoomSupervisor
@@ -17,14 +18,22 @@ from edge.unit.supervisor import Worker
 
 
 class Zoom:
-    def __init__(self, config: Config, dispatcher: Dispatcher, make_detector: Callable[[], Detector]) -> None:
+    def __init__(
+        self,
+        config: Config,
+        dispatcher: Dispatcher,
+        folders: Mapping[str, Path],
+        make_detector: Callable[[], Detector],
+    ) -> None:
+        self.faults: dict[str, str] = {}  # those that hold now
+        self._report = dispatcher.report
         self._serves = next(iter(config.cameras))
         head = None
         if config.ptz:
             head = ZoomWorker(
                 config.ptz,
-                config.mount,
-                config.unit.state_dir,
+                config.mount_of(self._serves),
+                folders[self._serves],
                 make_detector=make_detector,
                 on_result=partial(dispatcher.take_zoom_result, self._serves),
                 report_trouble=dispatcher.report,
@@ -39,8 +48,11 @@ class Zoom:
     def workers(self) -> dict[str, Worker]:
         return {name: each for name, each in (("ptz", self.head), ("zoom capture", self.camera)) if each}
 
-    def faults(self, t: float) -> dict[str, str]:
-        return self._video.check(t) if self._video else {}
+    def tick(self, t: float) -> None:
+        faults = self._video.check(t) if self._video else {}
+        for key in self.faults | faults:
+            self._report(key, faults.get(key))
+        self.faults = faults
 
     def offer_wide(self, camera: str, frame: Frame) -> None:
         if self.head and camera == self._serves:

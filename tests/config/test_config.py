@@ -1,6 +1,6 @@
 import random
 import re
-from datetime import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -8,6 +8,7 @@ import pytest
 import firmware_config
 from edge.config import Config, load_config
 from edge.errors import FlamewatchError
+from edge.schedule import in_hours
 from edge.section import Section
 
 WIDE = '[wide]\nsource = "rtsp://192.0.2.1/a"\n'
@@ -135,7 +136,7 @@ def test_a_mangled_file_never_gives_a_traceback(load):
 )
 def test_monochrome_hours_may_span_midnight(load, hours, expected):
     wide = load(WIDE + f'monochrome_hours = "{hours}"').wide
-    assert [wide.monochrome_expected(time(hour)) for hour in (3, 12, 23)] == expected
+    assert [in_hours(wide.monochrome_hours, datetime(2027, 1, 4, hour)) for hour in (3, 12, 23)] == expected
 
 
 def test_every_key_is_in_the_manual():

@@ -31,7 +31,7 @@ def watch(monkeypatch):
 
         monkeypatch.setattr(fusion, "Looker", lambda _: SimpleNamespace(ask=ask))
         proposer = SimpleNamespace(monochrome=False, rhythm=SimpleNamespace(of=lambda box: rhythm))
-        judge = fusion.Fusion(proposer, SHIPPED, Sensitivity.NORMAL)
+        judge = fusion.Fusion(proposer, SHIPPED, lambda box: Sensitivity.NORMAL)
         tracker, recent, regions = Tracker(count(1)), [], {}
         for t in np.arange(0, seconds, SEARCH_S).tolist():
             recent += [SimpleNamespace(t=t - ago / 15, width=640, height=360) for ago in (2, 1, 0)]

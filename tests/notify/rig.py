@@ -75,7 +75,7 @@ class Rig(Operator):
         self.service.dispatcher.subscribers.append(lambda change: self.events.append(change.event))
         self._pipeline = self.service.api.pipeline()
         self._pipeline.camera.run = self._no_camera
-        self._pipeline.faults = lambda t: {}
+        self._pipeline.tick = lambda t: None
         self._ahead = 0.0  # of the frames' clock, which skips the waits
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self.service.run, args=(self._stop,))

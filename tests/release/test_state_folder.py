@@ -63,7 +63,10 @@ def test_a_unit_starts_on_it_and_sends_the_alarm_that_was_waiting(state, tmp_pat
             unit.restart()
         unit.burn(1, flame(0.1, 0.1, 0.02), flame(0.3, 0.8, id=2))
         drawn = [
-            each["name"] for kind in AreaKind for each in unit.service.areas.describe(kind) if each["by"]
+            each["name"]
+            for kind in AreaKind
+            for each in unit.service.api.pipeline().areas.describe(kind)
+            if each["by"]
         ]
         unit.stop()
     told = [

@@ -98,7 +98,7 @@ class SteppedUnit(Operator):
                         pipeline.analyse(frame)
             self.t = second + 1
             if self.t % 10 == 0:
-                self.board.step(self.service.api.pipeline().rate / 30, 10)
+                self.board.step(next(iter(self.service.pipelines.values())).rate / 30, 10)
                 self.service.housekeeping.step()
             self.service.tick()
             self.work()

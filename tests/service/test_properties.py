@@ -127,10 +127,10 @@ class Story:
 
     def _redraw(self, kind, seat, drawn):
         if drawn:
-            self.unit.service.areas.remove(kind, seat.name, "Ada")
+            self.unit.service.api.pipeline().areas.remove(kind, seat.name, "Ada")
         else:
             box = tuple(seat.region.box.padded(0.01, 0.01))
-            self.unit.service.areas.add(kind, AreaSettings(name=seat.name, box=box), "Ada")
+            self.unit.service.api.pipeline().areas.add(kind, AreaSettings(name=seat.name, box=box), "Ada")
         return not drawn
 
     def second(self):

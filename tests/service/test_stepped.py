@@ -122,10 +122,10 @@ def test_a_pause_is_no_trouble_and_flame_that_outlasts_it_alarms_at_once(start, 
 
 def test_a_pause_ends_with_its_zone(start, room):
     unit, bay = start(), AreaSettings(name="Bay", box=(0.2, 0.4, 0.3, 0.6))
-    unit.service.areas.add(AreaKind.ZONE, bay, "Ada")
+    unit.service.api.pipeline().areas.add(AreaKind.ZONE, bay, "Ada")
     unit.pause("Bay", 60)
-    unit.service.areas.remove(AreaKind.ZONE, "Bay", "Ada")
-    unit.service.areas.add(AreaKind.ZONE, bay, "Ada")
+    unit.service.api.pipeline().areas.remove(AreaKind.ZONE, "Bay", "Ada")
+    unit.service.api.pipeline().areas.add(AreaKind.ZONE, bay, "Ada")
     unit.work()
     unit.burn(1, WEST)
     assert heard(room, "") == [("pause.started", "Bay"), ("pause.ended", "Bay"), ("fire.alarm", 1)]
@@ -134,7 +134,9 @@ def test_a_pause_ends_with_its_zone(start, room):
 @pytest.mark.parametrize(("paused", "alarmed"), [("West yard", "Bay"), ("Bay", "West yard")])
 def test_a_pause_covers_only_its_own_zone_of_two_nested_ones(start, room, paused, alarmed):
     unit = start()
-    unit.service.areas.add(AreaKind.ZONE, AreaSettings(name="Bay", box=(0.2, 0.4, 0.3, 0.6)), "Ada")
+    unit.service.api.pipeline().areas.add(
+        AreaKind.ZONE, AreaSettings(name="Bay", box=(0.2, 0.4, 0.3, 0.6)), "Ada"
+    )
     unit.pause(paused, 60)
     unit.burn(5, WEST, flame(0.1, 0.1, id=2))
     assert [each.data["zone"] for each in room.messages if each.type == "fire.alarm"] == [alarmed]
@@ -301,7 +303,9 @@ def test_the_proposed_mask_covers_wherever_the_flame_has_been(start, room, close
     if closed:
         unit.reset(false_alarm=True)
     [incident] = recorded(unit)
-    unit.service.areas.add(AreaKind.MASK, propose_mask(1, unit.service.api.extent(incident)), "Ada")
+    unit.service.api.pipeline().areas.add(
+        AreaKind.MASK, propose_mask(1, unit.service.api.extent(incident)), "Ada"
+    )
     if not closed:
         unit.reset(false_alarm=True)
     for each in sway:
@@ -356,3 +360,18 @@ def test_the_oldest_closed_incidents_make_way_in_a_full_history(start, monkeypat
     assert [each.number for each in recorded(unit)] == [1, *range(15, 20)]
     with closing(sqlite3.connect(unit.state_dir / "incidents.db")) as database:
         assert database.execute("SELECT count(*) FROM events").fetchone() == (11,)
+
+
+def test_drawn_areas_outlast_a_restart_and_never_blind_the_unit(start, room):
+    unit = start()
+    unit.service.api.pipeline().areas.add(AreaKind.MASK, AreaSettings(name="left", box=(0, 0, 0.5, 1)), "Ada")
+    unit.restart()
+    unit.burn(2, WEST)
+    assert unit.service.api.pipeline().areas.describe(AreaKind.MASK)[0]["by"] == "Ada" and not alarms(room)
+    unit.reload(mask=[{"name": "right", "box": [0.5, 0, 1, 1]}])
+    unit.burn(2, WEST, EAST)
+    assert unit.troubles() == {"areas.masks"} and len(alarms(room)) == 1
+    (unit.state_dir / "areas.json").write_text('{"version": 2}')
+    unit.restart()
+    unit.run(1)
+    assert "newer" in unit.state.troubles["areas.file"]

@@ -8,9 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edge.config import Config
-from edge.incident.settings import AreaSettings
-from edge.unit.areas import AreaBook, AreaKind
 from edge.unit.console import live
 from tests.service.waiting import until
 from tests.web.rig import raise_alarm
@@ -133,22 +130,3 @@ def test_a_fire_interrupts_a_calibration(unit):
 def test_bad_requests_get_one_line(unit, method, path, body, status, words):
     answer = unit.send(method, path, body)
     assert answer.status_code == status and words in answer.json()["error"]
-
-
-def test_drawn_areas_outlast_a_restart_and_never_blind_the_unit(tmp_path):
-    applied, troubles = [], {}
-
-    def start(*masks):
-        tables = {"unit": {"state_dir": tmp_path}, "wide": {"source": "unused"}, "mask": masks}
-        return AreaBook(Config.model_validate(tables), applied.append, troubles.__setitem__)
-
-    def masks():
-        return [mask.name for mask in applied[-1]["wide"].masks]
-
-    start().add(AreaKind.MASK, AreaSettings(name="left", box=(0, 0, 0.5, 1)), "Ada")
-    assert start().describe(AreaKind.MASK)[0]["by"] == "Ada" and masks() == ["left"]
-    start({"name": "right", "box": (0.5, 0, 1, 1)})
-    assert masks() == ["right"] and troubles["areas.masks"]
-    (tmp_path / "areas.json").write_text('{"version": 2}')
-    start()
-    assert masks() == [] and "newer" in troubles["areas.file"]

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.options import DEFAULT_CONFIG, ConfigOption, login_name
+from edge.cli.options import DEFAULT_CONFIG, CameraOption, ConfigOption, login_name
 from edge.errors import FlamewatchError
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -23,6 +23,7 @@ def check(
     accept_view: Annotated[
         bool, typer.Option("--accept-view", help="The wide camera was turned on purpose: learn its new view.")
     ] = False,
+    camera: CameraOption = None,
 ) -> None:
     """Try the settings, cameras, head, channels and board, and say what to do about each failure."""
     from edge.config import load_config
@@ -34,10 +35,11 @@ def check(
     _say("settings", "ok", f"{config}, for the unit {settings.unit.name!r}")
 
     from edge.capture.tamper import forget_reference
+    from edge.unit.camera_folders import camera_folders
     from edge.unit.checklist import Grade, run_checklist
 
     if accept_view:
-        forget_reference(settings.unit.state_dir)
+        forget_reference(camera_folders(settings)[settings.camera(camera).name])
         _say("view", "note", "learning it afresh. Check that zones, masks and the calibration still fit")
     failed = []
     for finding in run_checklist(settings, login_name() if test_alarm else None):

@@ -31,6 +31,7 @@ class UnitBackend:
             "name": api.name,
             "backlog": parts.notifier.backlog(),
             "health": {**api.health(), "dropped": sum(each.dropped for each in parts.pipelines.values())},
+            "cameras": [each.to_json() for each in api.cameras],
             "seeing": api.seeing,
             "pauses": api.seconds_paused(),
             "has_zoom": parts.zoom.camera is not None,

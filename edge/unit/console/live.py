@@ -9,6 +9,7 @@ import json
 import math
 import time
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from fastapi import APIRouter, HTTPException, Response
@@ -92,29 +93,32 @@ class Viewfinder:
 def routes(api: Api) -> APIRouter:
     router, pace = APIRouter(prefix="/api"), ViewerPace()
 
-    def frozen(camera: str) -> bool:
-        return f"{camera}.frozen" in api.parts.video_faults
-
-    def take_wide() -> tuple[Frame, dict[str, Any]] | None:
-        if frozen("wide") or not (analysed := api.pipeline().latest):
+    def take_wide(camera: str) -> tuple[Frame, dict[str, Any]] | None:
+        pipeline, zoom = api.pipeline(camera), api.parts.zoom
+        if "wide.frozen" in pipeline.faults or not (analysed := pipeline.latest):
             return None
-        head = api.parts.zoom.head and api.parts.zoom.head.status()
+        outline = zoom.head.status().footprint if zoom.head and zoom.lens(camera) else []
         regions = [{"box": _rounded(each.box), "verdict": each.verdict} for each in analysed.regions[:50]]
-        footprint = [_rounded(point) for point in head.footprint if math.isfinite(sum(point))] if head else []
+        footprint = [_rounded(point) for point in outline if math.isfinite(sum(point))]
         return analysed.frame, {"regions": regions, "footprint": footprint}
 
     def take_zoom() -> tuple[Frame, dict[str, Any]] | None:
-        camera = api.parts.zoom.camera
-        return (frame, {}) if camera and not frozen("zoom") and (frame := camera.latest()) else None
+        zoom = api.parts.zoom
+        frame = zoom.camera.latest() if zoom.camera and "zoom.frozen" not in zoom.faults else None
+        return (frame, {}) if frame else None
 
     def rest() -> float:
         return pace.rest(sum(each.dropped for each in api.parts.pipelines.values()))
 
-    viewfinders = {"wide": Viewfinder(take_wide, rest), "zoom": Viewfinder(take_zoom, rest)}
+    @cache
+    def viewfinder(wide: str | None) -> Viewfinder:
+        return Viewfinder(partial(take_wide, wide) if wide else take_zoom, rest)
 
-    @router.get("/live/{camera}")
-    async def live(camera: Literal["wide", "zoom"], after: float | None = None) -> Response:
-        if not (shot := await viewfinders[camera].next(after)):
+    @router.get("/live/{role}")
+    async def live(
+        role: Literal["wide", "zoom"], after: float | None = None, camera: str | None = None
+    ) -> Response:
+        if not (shot := await viewfinder(api.pipeline(camera).name if role == "wide" else None).next(after)):
             return Response(status_code=204)
         return Response(shot.jpeg, 200, {"X-Frame": repr(shot.t), "X-Overlay": shot.overlay}, "image/jpeg")
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from edge.errors import FlamewatchError
-from edge.incident.settings import AreaSettings
+from edge.incident.settings import AreaSettings, ZoneSettings
 from edge.model.commands import PauseCommand
 from edge.model.wire import timestamp
 from edge.store.history import History
@@ -43,16 +43,20 @@ def routes(api: Api) -> APIRouter:
             trying.release()
 
     @router.get("/areas")
-    def areas() -> dict[str, Any]:
-        return {f"{kind}s": api.parts.areas.describe(kind) for kind in AreaKind}
+    def areas(camera: str | None = None) -> dict[str, Any]:
+        return {f"{kind}s": api.pipeline(camera).areas.describe(kind) for kind in AreaKind}
 
-    @router.post("/areas/{kind}", status_code=204)
-    def draw(kind: AreaKind, area: AreaSettings, user: User) -> None:
-        api.parts.areas.add(kind, area, user.name)
+    @router.post("/areas/zone", status_code=204)
+    def draw_zone(zone: ZoneSettings, user: User) -> None:
+        api.pipeline(zone.camera).areas.add(AreaKind.ZONE, zone, user.name)
+
+    @router.post("/areas/mask", status_code=204)
+    def draw_mask(mask: AreaSettings, user: User) -> None:
+        api.pipeline(mask.camera).areas.add(AreaKind.MASK, mask, user.name)
 
     @router.delete("/areas/{kind}", status_code=204)
-    def erase(kind: AreaKind, name: str, user: User) -> None:
-        api.parts.areas.remove(kind, name, user.name)
+    def erase(kind: AreaKind, name: str, user: User, camera: str | None = None) -> None:
+        api.pipeline(camera).areas.remove(kind, name, user.name)
 
     @router.get("/incidents/{id}/proposed-mask")
     def proposed_mask(id: str) -> dict[str, Any]:
@@ -61,7 +65,9 @@ def routes(api: Api) -> APIRouter:
                 incident = history.incident(id)
         if not (extent := api.extent(incident)):
             raise FlamewatchError(f"incident {incident.number} has no place on record")
-        return propose_mask(incident.number, extent).model_dump(exclude_none=True)
+        return propose_mask(incident.number, extent).model_dump(exclude_none=True) | {
+            "camera": incident.data.camera
+        }
 
     @router.put("/pause", status_code=204)
     def pause(request: PauseCommand, user: User) -> None:
@@ -90,7 +96,8 @@ def routes(api: Api) -> APIRouter:
     @router.post("/checklist")
     def checklist() -> dict[str, Any]:
         with alone():
-            findings = run_checklist(api.parts.config, None, (api.pipeline().camera, api.parts.zoom.camera))
+            wide = {name: each.camera for name, each in api.parts.pipelines.items()}
+            findings = run_checklist(api.parts.config, None, wide, api.parts.zoom.camera)
             return {"findings": [finding._asdict() for finding in findings]}
 
     @router.post("/test-alarm")

@@ -1,0 +1,57 @@
+"""Where each wide camera keeps what belongs to its view: drawn areas, the stored view and the calibration."""
+
+import hashlib
+import re
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from pydantic import Field
+
+from edge.config import Config, WideCamera
+from edge.errors import FlamewatchError
+from edge.record import Record
+from edge.section import Section
+
+FILE_NAME = "cameras.json"
+_FIRST = "."  # the state folder itself
+
+
+class KnownCamera(Section):
+    name: str
+    source: str  # a digest, without the login
+    folder: str = Field(pattern=r"^(\.|cameras/\d+)$")
+
+
+class KnownCameras(Record):
+    cameras: tuple[KnownCamera, ...] = ()
+
+
+def source_digest(camera: WideCamera) -> str:
+    return hashlib.sha256(re.sub(r"//.*@", "//", camera.address()).encode()).hexdigest()[:16]
+
+
+def camera_folders(config: Config) -> dict[str, Path]:
+    """A folder follows its camera through a new name or a new source, and never through a new position."""
+    file, known = config.unit.state_dir / FILE_NAME, KnownCameras()
+    with suppress(FlamewatchError):
+        known = KnownCameras.read(file)
+    sources = {name: source_digest(camera) for name, camera in config.cameras.items()}
+    free, folders = list(known.cameras), dict[str, str]()
+    for by_name, by_source in ((True, True), (False, True), (True, False)):
+        for name, source in sources.items():
+            fits = (old for old in free if old.name == name or not by_name)
+            old = next((old for old in fits if old.source == source or not by_source), None)
+            if old and name not in folders:
+                folders[name] = old.folder
+                free.remove(old)
+    taken = {old.folder for old in known.cameras}
+    fresh = (folder for n in count(1) if (folder := f"cameras/{n}" if n > 1 else _FIRST) not in taken)
+    now = [
+        KnownCamera(name=name, source=source, folder=folders.get(name) or next(fresh))
+        for name, source in sources.items()
+    ]
+    if (*now, *free) != known.cameras:
+        with suppress(FlamewatchError):  # the store reports a bad disk, and the same choice is made again
+            KnownCameras(cameras=(*now, *free)).write(file)
+    return {each.name: config.unit.state_dir / each.folder for each in now}
