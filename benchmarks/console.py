@@ -35,7 +35,7 @@ def alarm(folder: Path) -> None:
     with running_unit(folder) as unit, chromium() as browser:
         page, delays = browser.new_page(viewport=DESK), []
         page.goto(unit.link())
-        page.wait_for_selector("#live-wide[data-live=true]")
+        page.wait_for_selector(".live-wide[data-live=true]")
         for _ in range(ALARMS):
             page.evaluate(PAINTED, ["body:has(#state.fire) .incident.alarm", 1])
             incident = raise_alarm(unit)
@@ -117,7 +117,7 @@ def history(folder: Path) -> None:
             unit, _ = start(state.parent, stack)
             page = stack.enter_context(chromium()).new_page(viewport=DESK)
             page.goto(unit.link())
-            page.wait_for_selector("#live-wide[data-live=true]")
+            page.wait_for_selector(".live-wide[data-live=true]")
             search = (
                 "document.querySelector('[type=search]').value = 'absent'; document.forms[0].requestSubmit()"
             )
@@ -127,7 +127,7 @@ def history(folder: Path) -> None:
                 ("History again", "location.hash = 'history'", "tbody a[href^='#incident']"),
                 ("search, no match", search, ".actions .empty"),
                 ("Health", "location.hash = 'health'", "dl"),
-                ("Watch", "location.hash = 'watch'", "#live-wide[data-live=true]"),
+                ("Watch", "location.hash = 'watch'", ".live-wide[data-live=true]"),
             ]
             for name, script, selector in steps:
                 page.evaluate(PAINTED, [selector, 1])

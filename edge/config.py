@@ -95,7 +95,7 @@ class Config(Section):
                 raise _mistake("wide", index, f"two are named {camera.name!r}; give each its own name")
             if (number := camera.number or index + 1) in dict(earlier).values():
                 raise _mistake("wide", index, f"two have the number {number}")
-        if "mount" in self.model_fields_set and (len(wide) > 1 or wide[0].mount):
+        if dict(self.mount) != dict(MountSettings.model_construct()) and (len(wide) > 1 or wide[0].mount):
             raise SettingsError(
                 "[mount]: write each camera's own as [wide.mount], below its table", ("mount",)
             )

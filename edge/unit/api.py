@@ -8,6 +8,7 @@ from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.model.commands import Command, IncidentCommand, PauseCommand
 from edge.model.event_type import EventType
+from edge.model.events import Pause
 from edge.model.incident import Incident
 from edge.model.state import CameraStatus, Heartbeat, UnitState
 from edge.model.wire import new_id
@@ -121,10 +122,9 @@ class Api:
             suspects = (each for camera in manager.cameras.values() for each in camera.suspects.open.values())
             return sum(not suspect.dismissed for suspect in suspects)
 
-    def seconds_paused(self) -> dict[str, float]:
-        """By zone."""
+    def seconds_paused(self) -> dict[Pause, float]:
         with self.parts.dispatcher.manager() as manager:
-            return {each.zone: manager.seconds_left(each, self._now().t) for each in manager.state.paused}
+            return {each: manager.seconds_left(each, self._now().t) for each in manager.state.paused}
 
     def extent(self, incident: Incident) -> Box | None:
         """Around everywhere that its flame has been, up to this frame."""

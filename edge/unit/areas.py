@@ -118,7 +118,7 @@ class AreaBook:
                 raise FlamewatchError(
                     "the masks would cover the whole picture, so no fire could raise an alarm"
                 )
-            drawn = _Drawn.model_construct(**dict(area) | {"camera": None}, by=by, added=datetime.now(UTC))
+            drawn = _Drawn.model_validate(dict(area) | {"camera": None, "by": by, "added": datetime.now(UTC)})
             self._keep(kind, (*getattr(self._drawn, kind), drawn))
         log.warning("%r added the %s %r", by, kind, area.name)
 

@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,7 +63,7 @@ class Pipeline:
         self.settings = config.cameras[name]
         self.faults: dict[str, str] = {}  # those that hold now, whose troubles may linger
         self._report = reporting_for(name, dispatcher.report)
-        self._local = lambda: clock.local(now())
+        self._local: Callable[[], datetime | None] = lambda: clock.local(now())
         self.camera = Camera(self.settings, lambda frame: self.on_frame(frame), self._record)
         self.video = VideoSupervisor(self.camera, folder / REFERENCE_FILE)
         self.areas = AreaBook(name, folder, self._enforce, self._local, self._report)

@@ -67,6 +67,7 @@ class Service:
         self._now = now
         self._reloading = threading.Lock()
         self._changes = Changes()
+        self._shipped_instead = False  # of models that cannot be used
         self._folder_lock = lock_folder(state_dir, "unit")  # two would send each other's events
         self._checkpoint = take_checkpoint(state_dir)
 
@@ -199,7 +200,6 @@ class Service:
             self._remind(manager)
 
     def _detectors_to_start(self) -> dict[str, Detector]:
-        self._shipped_instead = False
         try:
             return {name: self._detector(name) for name in self.config.cameras}
         except FlamewatchError as error:

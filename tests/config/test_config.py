@@ -61,7 +61,7 @@ def test_credentials_come_from_systemd_when_the_folder_is_closed(load, tmp_path,
         ('[wide]\nsorce = "a"', "[wide] sorce: unknown key; did you mean source?"),
         ('[Wide]\nsource = "a"', "did you mean wide?"),
         (WIDE + "[[zones]]", "did you mean zone?"),
-        (WIDE + 'sensitivity = "high"', "it belongs under [detect]"),
+        (WIDE + 'models = "mine"', "it belongs under [detect]"),
         (WIDE + '[detect]\nsensitivity = "max"', "[detect] sensitivity: should be 'low', 'normal' or 'high'"),
         (
             WIDE + '[[notify]]\nkind = "mqtt"\nuser_name = "a"',

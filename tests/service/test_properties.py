@@ -118,7 +118,9 @@ class Story:
             told = [
                 m for m in self.room.messages if m.type.startswith("pause.") and m.data["zone"] == seat.name
             ]
-            left = self.unit.service.api.seconds_paused().get(seat.name, 0)
+            left = sum(
+                s for pause, s in self.unit.service.api.seconds_paused().items() if pause.zone == seat.name
+            )
             assert not left or told[-1].type == "pause.started"
             seat.paused_until, seat.watched_s = self.unit.t + left, 0
 
@@ -165,6 +167,8 @@ class Story:
         heartbeat = api.heartbeat().envelope()["data"]
         for incident in console["incidents"]:
             del incident["media"]
+        for pause in console["paused"]:
+            del pause["seconds"]
         assert all(console[key] == heartbeat[key] for key in ("state", "incidents", "troubles", "paused"))
         assert Panel.levels == (
             heartbeat["state"] == "fire",

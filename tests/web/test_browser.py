@@ -24,7 +24,7 @@ def go(page, view):
 
 
 def drag(page, box):
-    picture = page.locator("#live-wide[data-live=true]")
+    picture = page.locator(".live-wide[data-live=true]")
     picture.scroll_into_view_if_needed()
     area = picture.bounding_box()
     start, end = (
@@ -43,7 +43,7 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     expect(page.locator("#state h1")).to_have_text("Fire")
     expect(card).to_contain_text("West yard")
     expect(page.locator("#sound")).to_have_attribute("data-siren", "sounding")
-    expect(page.locator("#live-wide .outline.fire").first).to_be_attached()
+    expect(page.locator(".live-wide .outline.fire").first).to_be_attached()
     for name in ("wide", "zoom"):
         expect(card.locator(f".{name} img")).not_to_have_js_property("naturalWidth", 0)
     expect(card.locator("video")).to_have_js_property("videoWidth", 640)
@@ -92,7 +92,7 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
 def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
     page.goto(unit.link())
     drag(page, (0.7, 0.4, 0.8, 0.5))
-    expect(page.locator("#live-wide .outline.footprint")).to_be_attached()
+    expect(page.locator(".live-wide .outline.footprint")).to_be_attached()
 
     def on_target():
         corners = unit.service.api.head.status().footprint
@@ -141,7 +141,7 @@ def test_an_installer_sets_up_on_a_phone(unit, page):
 
 def test_a_page_never_passes_off_the_past_as_live(unit, page):
     page.goto(unit.link("viewer"))
-    wide = page.locator("#live-wide")
+    wide = page.locator(".live-wide")
     lit = "c => c.getContext('2d').getImageData(50, 50, 1, 1).data[3] > 0"
     expect(wide).to_have_attribute("data-live", "true")
     assert wide.locator("canvas").evaluate(lit)

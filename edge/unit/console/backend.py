@@ -27,13 +27,15 @@ class UnitBackend:
     def snapshot(self, since: int | None) -> dict[str, Any]:
         api, parts = self._api, self._api.parts
         head = parts.zoom.head and parts.zoom.head.status()
+        paused = api.seconds_paused()
         unit = shown(api.state, self.store) | {
             "name": api.name,
             "backlog": parts.notifier.backlog(),
             "health": {**api.health(), "dropped": sum(each.dropped for each in parts.pipelines.values())},
             "cameras": [each.to_json() for each in api.cameras],
             "seeing": api.seeing,
-            "pauses": api.seconds_paused(),
+            "paused": [pause.to_json() | {"seconds": seconds} for pause, seconds in paused.items()],
+            "pauses": {pause.zone: seconds for pause, seconds in paused.items()},
             "has_zoom": parts.zoom.camera is not None,
             "head": head
             and {"state": head.state, "calibration_error": head.calibration_error, "note": head.note},

@@ -34,6 +34,7 @@ _Take = Callable[[], tuple[Frame, dict[str, Any]] | None]
 
 
 class Aim(Section):
+    camera: str | None = None
     box: tuple[_Fraction, _Fraction, _Fraction, _Fraction]
 
     @model_validator(mode="after")

@@ -8,8 +8,8 @@ import {count, icon, place, when} from "./words.js";
 
 const REMIND_MS = 15000;
 
-function pauseOf({name, paused: [{zone, by, until}]}) {
-  return `Alarms at ${name}, ${zone} are paused by ${by} until ${when(until)}.`;
+function pauseOf({name, paused: [{camera, zone, by, until}]}) {
+  return `Alarms at ${place({unit: name, data: {camera, zone}})} are paused by ${by} until ${when(until)}.`;
 }
 
 function headline(incidents) {

@@ -16,7 +16,7 @@ async function offerMask(incident, changed) {
     close();
     if (withMask)
       toast(`The mask “${mask.name}” is in place.`, {
-        action: button("Undo", () => eraseArea("mask", mask.name)),
+        action: button("Undo", () => eraseArea("mask", mask.name, mask.camera)),
       });
     if (!marked) await reset(incident, true);
     changed();

@@ -1,6 +1,6 @@
 // A live picture, which goes dark as soon as it stops being live.
 
-import {request} from "./api.js";
+import {query, request} from "./api.js";
 import {el, fill, sleep} from "./dom.js";
 import {outline, overlay} from "./shapes.js";
 
@@ -47,12 +47,12 @@ function pickable(surface, onPick) {
 }
 
 // It asks for pictures until `signal` aborts, and only while the page can be seen.
-export function livePicture(camera, signal, onPick) {
-  const canvas = el("canvas", {width: 960, height: 540, role: "img", "aria-label": `Live ${camera} picture`});
+export function livePicture(role, camera, signal, onPick) {
+  const canvas = el("canvas", {width: 960, height: 540, role: "img", "aria-label": `Live ${role} picture`});
   const found = overlay(),
     marks = overlay();
-  const notice = el("p", {class: "missing"}, `No live picture from the ${camera} camera`);
-  const element = el("div", {class: "picture", id: `live-${camera}`}, canvas, marks, found, notice);
+  const notice = el("p", {class: "missing"}, `No live picture from the ${role} camera`);
+  const element = el("div", {class: `picture live-${role}`}, canvas, marks, found, notice);
   if (onPick) pickable(element, onPick);
   let expiry;
 
@@ -63,12 +63,7 @@ export function livePicture(camera, signal, onPick) {
   }
 
   async function showNext(after) {
-    const response = await request(
-      "GET",
-      `live/${camera}${after ? `?after=${after}` : ""}`,
-      undefined,
-      FRESH_MS,
-    );
+    const response = await request("GET", `live/${role}?${query({camera, after})}`, undefined, FRESH_MS);
     if (response.status === 204) return darken();
     const picture = await createImageBitmap(await response.blob());
     if (canvas.width !== picture.width || canvas.height !== picture.height) {

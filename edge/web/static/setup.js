@@ -1,10 +1,11 @@
 // For the installer: zones and masks, pauses, calibration, the checklist and a test alarm.
 
-import {api, mayAct} from "./api.js";
+import {api, mayAct, query} from "./api.js";
+import {cameraNumbered, cameraPicker, pausesOf} from "./cameras.js";
 import {button, choice, el, field, fill, panel, redraw, reporting, sentence, sleep} from "./dom.js";
 import {theUnit} from "./feed.js";
 import {livePicture} from "./live.js";
-import {areas, corners, eraseArea, loadAreas, outline, overlay} from "./shapes.js";
+import {corners, eraseArea, loadAreas, outline, overlay} from "./shapes.js";
 import {icon, named, when} from "./words.js";
 
 const PAUSES = [
@@ -16,21 +17,21 @@ const PAUSES = [
   [480, "8 hours"],
 ];
 
-function drawing(signal, changed) {
+function drawing(camera, areas, signal, changed) {
   const draft = overlay(),
     name = el("input", {maxlength: 100});
   let points = [];
   const redraft = next => fill(draft, (points = next).length && outline("draft", {points}));
   const pick = ([x0, y0, x1, y1]) =>
     redraft(x0 === x1 && y0 === y1 ? [...points, [x0, y0]] : corners([x0, y0, x1, y1]));
-  const wide = livePicture("wide", signal, mayAct() && pick);
+  const wide = livePicture("wide", camera, signal, mayAct() && pick);
   wide.element.append(draft);
   wide.element.classList.add("drawing");
 
   const save = kind => async () => {
     if (points.length < 3) throw new Error("draw it on the picture first");
     if (!name.value.trim()) throw new Error(`give the ${kind} a name`);
-    await api("POST", `areas/${kind}`, {name: name.value.trim(), points});
+    await api("POST", `areas/${kind}`, {name: name.value.trim(), points, camera});
     name.value = "";
     redraft([]);
     await changed();
@@ -57,12 +58,12 @@ function drawing(signal, changed) {
   };
 }
 
-function areaLists(changed) {
+function areaLists(camera, areas, changed) {
   const zones = el("ul", {class: "rows"}),
     masks = el("ul", {class: "rows"}),
     minutes = choice(PAUSES);
-  const pause = (zone, minutes) => api("PUT", "pause", {zone, minutes});
-  const item = (kind, {name, by, added}, note, action) =>
+  const pause = (zone, minutes) => api("PUT", "pause", {zone, minutes, camera});
+  const item = (kind, {name, by, added, hours, sensitivity}, note, action) =>
     el(
       "li",
       {},
@@ -71,21 +72,22 @@ function areaLists(changed) {
         {},
         el("b", {}, named(name)),
         el("small", {}, note || (by ? `By ${by}, ${when(added)}` : "From unit.toml")),
+        (hours || sensitivity) && el("small", {}, [sensitivity && `Sensitivity ${sensitivity}`, hours].filter(Boolean).join(", ")),
       ),
-      mayAct() && [action, by && button("Remove", async () => (await eraseArea(kind, name), changed()))],
+      mayAct() && [action, by && button("Remove", async () => (await eraseArea(kind, name, camera), changed()))],
     );
   const orNone = (items, none) => (items.length ? items : el("li", {class: "empty"}, none));
 
   function update() {
     const left = new Map(
-      Object.entries(theUnit().pauses).map(([zone, seconds]) => [zone, Math.ceil(seconds / 60)]),
+      pausesOf(camera).map(({zone, by, seconds}) => [zone, `${Math.ceil(seconds / 60)} min more, by ${by}`]),
     );
     const zoneItem = zone =>
       left.has(zone.name)
         ? item(
             "zone",
             zone,
-            `PAUSED for ${left.get(zone.name)} min more`,
+            `PAUSED for ${left.get(zone.name)}`,
             button("End pause", () => pause(zone.name, 0), {class: "on"}),
           )
         : item(
@@ -132,8 +134,8 @@ function trial(title, about, label, work) {
   return panel(title, el("p", {}, about), button(label, run), results);
 }
 
-async function calibrate(tell) {
-  await api("POST", "calibration");
+async function calibrate(camera, tell) {
+  await api("POST", `calibration?${query({camera})}`);
   for (;;) {
     const {state, message} = await api("GET", "calibration");
     if (state !== "running")
@@ -153,11 +155,14 @@ async function testAlarm() {
   }));
 }
 
-export function setupView(signal) {
-  const changed = async () => (await loadAreas(), update());
-  const board = drawing(signal, changed),
-    lists = areaLists(changed),
-    update = () => (board.update(), lists.update());
+export function setupView(signal, number) {
+  const camera = cameraNumbered(number) ?? theUnit().cameras[0],
+    areas = {zones: [], masks: []};
+  const changed = async () => (Object.assign(areas, await loadAreas(camera.name)), update());
+  const picker = cameraPicker("setup", [camera]),
+    board = drawing(camera.name, areas, signal, changed),
+    lists = areaLists(camera.name, areas, changed),
+    update = () => [picker, board, lists].forEach(each => each.update());
   reporting(changed);
   const trials =
     mayAct() &&
@@ -181,11 +186,15 @@ export function setupView(signal) {
           "Calibration",
           "The zoom camera looks round for a minute or two. A fire interrupts it.",
           "Calibrate",
-          calibrate,
+          tell => calibrate(camera.name, tell),
         ),
     );
   return {
-    element: [el("div", {class: "setup"}, board.element, el("div", {class: "stack"}, lists.element)), trials],
+    element: [
+      picker.element,
+      el("div", {class: "setup"}, board.element, el("div", {class: "stack"}, lists.element)),
+      trials,
+    ],
     update,
   };
 }

@@ -37,15 +37,9 @@ export function outline(kind, {box, points = corners(box), name}) {
   return [shape, label];
 }
 
-// The zones and masks in force, shared by the views that draw them.
-export const areas = {zones: [], masks: []};
+export const loadAreas = camera => api("GET", `areas?${query({camera})}`);
 
-export async function loadAreas() {
-  Object.assign(areas, await api("GET", "areas"));
-}
-
-export async function eraseArea(kind, name) {
-  await api("DELETE", `areas/${kind}?${query({name})}`);
+export async function eraseArea(kind, name, camera) {
+  await api("DELETE", `areas/${kind}?${query({name, camera})}`);
   toast(`The ${kind} “${name}” is removed.`);
-  await loadAreas();
 }

@@ -1,15 +1,17 @@
 // The first page: open incidents, then the unit's live pictures or the room's units.
 
 import {api, mayAct, session} from "./api.js";
+import {cameraNumbered, cameraPicker, pausesOf, several} from "./cameras.js";
 import {arrange, button, el, redraw, reporting, sentence} from "./dom.js";
 import {openIncidents, theUnit, world} from "./feed.js";
 import {incidentCard} from "./incident.js";
 import {livePicture} from "./live.js";
-import {areas, loadAreas, outline} from "./shapes.js";
+import {loadAreas, outline} from "./shapes.js";
 import {unitTiles} from "./units.js";
-import {icon} from "./words.js";
+import {icon, named} from "./words.js";
 
 const ASK_MS = 2000;
+const MOST_SHOWN = 4; // a browser opens six connections to one server, and the state needs one
 const CLIP_DUE_MS = 120000;
 
 // Clips are looked up apart from the state, which must never wait for the disk.
@@ -54,42 +56,57 @@ export function troubleList(troubles) {
   return {element, update: () => redraw(element, troubles(), () => draw(Object.values(troubles())))};
 }
 
-function cameras(signal) {
-  const {head, has_zoom} = theUnit(),
-    steers = head && mayAct();
-  const wide = livePicture("wide", signal, steers && (box => reporting(() => api("PUT", "aim", {box}))));
-  const zoomCaption = el("figcaption", {});
-  const element = el(
-    "div",
-    {class: "cameras"},
-    el(
-      "figure",
-      {},
-      wide.element,
-      el("figcaption", {}, el("b", {}, "Wide, live"), steers && "Click or drag to aim the zoom camera"),
-    ),
-    has_zoom && el("figure", {}, livePicture("zoom", signal).element, zoomCaption),
-  );
-  let loaded = -Infinity;
+function wideFigure({name}, signal) {
+  const steers = theUnit().head && mayAct();
+  const aim = box => reporting(() => api("PUT", "aim", {box, camera: name}));
+  const wide = livePicture("wide", name, signal, steers && aim);
+  const title = el("b", {}, several() ? named(name) : "Wide", ", live");
+  const caption = el("figcaption", {}, title, steers && "Click or drag to aim the zoom camera");
+  let loaded = -Infinity,
+    areas = {zones: [], masks: []};
 
   function update() {
-    const {head, pauses} = theUnit(),
-      paused = areas.zones.filter(zone => Object.hasOwn(pauses, zone.name));
     if (performance.now() - loaded > ASK_MS) {
       loaded = performance.now();
-      loadAreas().catch(() => {});
+      loadAreas(name).then(
+        fresh => (areas = fresh),
+        () => {},
+      );
     }
-    redraw(wide.marks, [areas.masks, paused], () => [
+    const paused = areas.zones.filter(zone => pausesOf(name).some(pause => pause.zone === zone.name)),
+      masks = areas.masks.filter(mask => mask.in_hours);
+    redraw(wide.marks, [masks, paused], () => [
       paused.map(({name, points}) => outline("zone", {points, name: `Paused: ${name}`})),
-      areas.masks.map(({points}) => outline("mask", {points, name: "masked"})),
-    ]);
-    redraw(zoomCaption, [head?.state, head?.note], () => [
-      el("b", {}, "Zoom, live"),
-      head && (head.note || `Camera is ${head.state}`),
-      steers && head?.state === "with an operator" && button("Back to automatic", () => api("DELETE", "aim")),
+      masks.map(({points}) => outline("mask", {points, name: "masked"})),
     ]);
   }
-  return {element, update};
+  return {element: el("figure", {}, wide.element, caption), update};
+}
+
+function zoomFigure(signal) {
+  const caption = el("figcaption", {});
+  function update() {
+    const {head} = theUnit();
+    redraw(caption, [head?.state, head?.note], () => [
+      el("b", {}, "Zoom, live"),
+      head && (head.note || `Camera is ${head.state}`),
+      mayAct() && head?.state === "with an operator" && button("Back to automatic", () => api("DELETE", "aim")),
+    ]);
+  }
+  return {element: el("figure", {}, livePicture("zoom", null, signal).element, caption), update};
+}
+
+function cameras(signal, number) {
+  const {cameras, has_zoom} = theUnit(),
+    chosen = cameraNumbered(number);
+  const shown = chosen ? [chosen] : cameras.slice(0, cameras.length > MOST_SHOWN ? 1 : MOST_SHOWN);
+  const figures = [...shown.map(each => wideFigure(each, signal)), ...(has_zoom ? [zoomFigure(signal)] : [])];
+  const grid = el(
+    "div",
+    {class: "cameras"},
+    figures.map(each => each.element),
+  );
+  return [cameraPicker("watch", shown), {element: grid, update: () => figures.forEach(each => each.update())}];
 }
 
 function demoSwitches() {
@@ -102,10 +119,10 @@ function demoSwitches() {
   };
 }
 
-export function watchView(signal) {
+export function watchView(signal, number) {
   const parts =
     session.kind === "unit"
-      ? [demoSwitches(), incidentList(), troubleList(() => theUnit().troubles), cameras(signal)]
+      ? [demoSwitches(), incidentList(), troubleList(() => theUnit().troubles), ...cameras(signal, number)]
       : [demoSwitches(), incidentList(), troubleList(() => world.troubles), unitTiles()];
   return {element: parts.map(part => part.element), update: () => parts.forEach(part => part.update())};
 }
