@@ -111,6 +111,13 @@ class Config(Section):
                 if len(taken) >= MAX_AREAS:
                     raise _mistake(table, index, f"a camera may have at most {MAX_AREAS}")
                 taken.append(area.name)
+        for index, channel in enumerate(self.notify):
+            if (
+                channel.kind == "webhook"
+                and channel.camera_ids
+                and channel.camera_ids.keys() != self.cameras.keys()
+            ):
+                raise _mistake("notify", index, f"camera_ids must list {', '.join(map(repr, self.cameras))}")
         if any(masked_share(self.areas_of(camera, self.mask)) > MAX_MASKED for camera in self.cameras):
             raise SettingsError(
                 "the masks cover the whole picture, so no fire could raise an alarm", ("mask",)

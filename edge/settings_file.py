@@ -4,10 +4,10 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -52,7 +52,7 @@ def settings_from(model: type[_Model], tables: dict[str, Any], folder: Path) -> 
         # A misspelt key also makes the right one missing, and the misspelling is the cause.
         first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         raise SettingsError(
-            _explain(first, model), first["loc"], first["type"] == "extra_forbidden"
+            _explain(first, model, tables), first["loc"], first["type"] == "extra_forbidden"
         ) from None
     return cast(_Model, _anchored(settings, folder))
 
@@ -90,7 +90,7 @@ def _with_credentials(value: Any, folder: Path, place: tuple[int | str, ...]) ->
                 return _credential(value.removeprefix(CREDENTIAL), folder)
             except FlamewatchError as error:
                 raise SettingsError(str(error), place) from None
-        case str() if place[-1] not in ("name", "camera") and re.search(r"[\x00-\x1f]", value):
+        case str() if place[-1] not in ("name", "camera", "body") and re.search(r"[\x00-\x1f]", value):
             key = next(part for part in reversed(place) if isinstance(part, str))
             raise SettingsError(f"{key} holds a control character; put a backslash in 'single quotes'", place)
     return value
@@ -123,11 +123,11 @@ def _anchored(value: Any, folder: Path) -> Any:
     return value
 
 
-def _explain(error: ErrorDetails, model: type[Section]) -> str:
-    place, table = _locate(error["loc"], model)
+def _explain(error: ErrorDetails, model: type[Section], tables: dict[str, Any]) -> str:
+    place, table, given = _locate(error["loc"], model, tables)
     match error["type"]:
         case "extra_forbidden":
-            problem = f"unknown key; {_suggest(str(error['loc'][-1]), table, model)}"
+            problem = f"unknown key; {_suggest(str(error['loc'][-1]), table, given, model)}"
         case "missing":
             problem = "is required"
         case "union_tag_not_found":
@@ -136,6 +136,8 @@ def _explain(error: ErrorDetails, model: type[Section]) -> str:
             problem = f"kind should be one of {error['ctx']['expected_tags']}"
         case "string_type":
             problem = "should be text in quotes"
+        case "dict_type":
+            problem = 'should be a table in braces, such as { "name" = value }'
         case "tuple_type" if len(error["loc"]) == 1:
             problem = f"write each one under [[{error['loc'][0]}]], with two brackets"
         case "model_type" | "model_attributes_type":
@@ -145,22 +147,35 @@ def _explain(error: ErrorDetails, model: type[Section]) -> str:
     return f"{place}: {problem}" if place else problem
 
 
-def _locate(loc: tuple[int | str, ...], model: type[Section]) -> tuple[str, type[Section]]:
-    """Name a place as the file does, such as "[[notify]] 2, url", and give the table it is in."""
-    if not loc:
-        return "", model
-    name, *rest = loc
-    field = model.model_fields.get(str(name))
-    if field is None:
-        return repr(name), model
-    place, tables = f"[{name}]", list(_sections(field.annotation))
-    if rest and isinstance(rest[0], int):
-        place = f"[[{name}]] {int(rest.pop(0)) + 1}"
-    if rest and len(tables) > 1:
-        kind = rest.pop(0)
-        tables = [table for table in tables if kind in get_args(table.model_fields["kind"].annotation)]
-    key = str(rest[0]) if rest else ""
-    return f"{place} {key if key.isprintable() else repr(key)}".strip(), tables[0]
+def _locate(
+    loc: tuple[int | str, ...], table: type[Section], given: Any
+) -> tuple[str, type[Section], Collection[str]]:
+    """Name a place as the file does, such as "[[notify]] 2 url", with its table and the keys in that."""
+    rest, words = list(loc), list[str]()
+    while rest and (field := table.model_fields.get(str(rest[0]))):
+        kinds = list(_sections(field.annotation))
+        if not kinds:
+            break
+        name = rest.pop(0)
+        heading, given = str(name) if words else f"[{name}]", given.get(name, {})
+        if rest and isinstance(rest[0], int):
+            index = int(rest.pop(0))
+            heading, given = f"[{heading}] {index + 1}", given[index]
+        if rest and len(kinds) > 1:
+            kind = rest.pop(0)
+            kinds = [each for each in kinds if _kind(each) == kind]
+        table = kinds[0]
+        words.append(heading)
+        given = given if isinstance(given, dict) else {}
+    if rest:
+        key = str(rest[0])
+        words.append(key if key.isprintable() and (words or key in table.model_fields) else repr(key))
+    return " ".join(words), table, given
+
+
+def _kind(table: type[Section]) -> str | None:
+    field = table.model_fields.get("kind")
+    return next(iter(get_args(field.annotation)), None) if field else None
 
 
 def _sections(annotation: Any) -> Iterator[type[Section]]:
@@ -170,16 +185,34 @@ def _sections(annotation: Any) -> Iterator[type[Section]]:
         yield from _sections(part)
 
 
-def _suggest(key: str, table: type[Section], model: type[Section]) -> str:
-    homes = [
-        f"[{name}]"
+def _suggest(key: str, table: type[Section], given: Collection[str], model: type[Section]) -> str:
+    """It guesses only at a slip of the hand. For another word it says what is so, and lists the keys."""
+    word = key.lower().replace("-", "_")
+    headings = {
+        f"[[{name}]]" if get_origin(field.annotation) is tuple else f"[{name}]": list(
+            _sections(field.annotation)
+        )
         for name, field in model.model_fields.items()
-        if any(key in section.model_fields for section in _sections(field.annotation))
-    ]
-    if close := difflib.get_close_matches(
-        key.lower(), table.model_fields, n=1, cutoff=0.75 if homes else 0.5
-    ):
+    }
+    homes = {
+        heading: having
+        for heading, kinds in headings.items()
+        if (having := [each for each in kinds if word in each.model_fields])
+    }
+    free = [name for name in table.model_fields if name not in given]
+    may_slip = table is model or not homes  # a real key is no slip: `host` is not meant for `hot`
+    slips = [name for name in free if name == word or (may_slip and _is_slip(word, name))]
+    if close := difflib.get_close_matches(word, slips, n=1, cutoff=0):
         return f"did you mean {close[0]}?"
-    return (
-        f"it belongs under {' or '.join(homes)}" if homes else f"known here: {', '.join(table.model_fields)}"
-    )
+    known = f"known here: {', '.join(table.model_fields)}"
+    if word in table.model_fields or not homes:
+        return known
+    if own := next((kinds for heading, kinds in homes.items() if table in headings[heading]), None):
+        return f"it goes only with kind = {' or '.join(repr(_kind(each)) for each in own)}; {known}"
+    return f"there is one of that name under {' and '.join(homes)}; {known}"
+
+
+def _is_slip(word: str, name: str) -> bool:
+    """Mistyped or cut short. Another first letter makes another word, as in altitude and latitude."""
+    alike = difflib.SequenceMatcher(None, word, name).ratio() >= 0.8 or sorted(word) == sorted(name)
+    return word[:1] == name[:1] and (alike or (len(word) > 3 and name.startswith(word)))

@@ -90,6 +90,14 @@ def to_toml(tables: Mapping[str, Any]) -> str:
         single = isinstance(content, Mapping)
         for table in [content] if single else content or ():
             lines.append(f"[{name}]" if single else f"[[{name}]]")
-            lines += [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]
+            lines += [f"{key} = {_toml_value(value)}" for key, value in table.items()]
             lines.append("")
     return "\n".join(lines)
+
+
+def _toml_value(value: object) -> str:
+    if isinstance(value, Mapping):
+        return (
+            "{" + ", ".join(f"{_toml_value(key)} = {_toml_value(item)}" for key, item in value.items()) + "}"
+        )
+    return json.dumps(value, ensure_ascii=False)

@@ -30,20 +30,18 @@ class AppriseChannel(Channel):
     proof = "the service accepted it: check that it was received"
 
     def __init__(self, settings: AppriseSettings, recipient: int) -> None:
-        self.carries_alarms = EventType.ALARM in settings.events
-        self.repeat = 60 * settings.repeat_minutes if self.carries_alarms else 0
+        self.repeat = 60 * settings.repeat_minutes if settings.lists(EventType.ALARM) else 0
         self._settings = settings
         self._service = services_for(settings.url)[recipient]
         self._unfinished: dict[str, Future[bool]] = {}  # by event
 
     def wants(self, event: Event) -> bool:
-        events = self._settings.events
-        if not isinstance(event, FireEvent):
-            return event.type in events
-        if event.type is EventType.UPDATE and event.picture_number != 1:
-            return False  # a phone rings for the first zoom picture, and not for each after it
-        # Those who were not told of a suspect are not told what became of it.
-        return event.type in events and (event.alarmed is not False or EventType.SUSPECT in events)
+        """A phone rings for the first zoom picture, and not for each after it."""
+        return (
+            not isinstance(event, FireEvent)
+            or event.type is not EventType.UPDATE
+            or event.picture_number == 1
+        )
 
     def send(self, event: Event, bare: bool) -> None:
         """Apprise cannot be interrupted, so a late send is left running, and a retry waits for that one."""

@@ -93,10 +93,10 @@ class Broker:
         """Send without confirmation, as is safe from within `on_message`."""
         self._client.publish(topic, payload)
 
-    def subscribe(self, topic: str) -> None:
+    def subscribe(self, topic: str, needed: bool = True) -> None:
         # Without this option a retained message loses its mark when we happen to be connected as it is sent.
         _, mid = self._client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=True))
-        if mid is not None:
+        if needed and mid is not None:
             self._awaited.add(mid)
 
     def confirm(self) -> None:

@@ -39,6 +39,10 @@ class UnitAccess(Protocol):
     def state(self) -> UnitState: ...
     @property
     def cameras(self) -> tuple[CameraStatus, ...]: ...
+    @property
+    def life(self) -> int:
+        """It rises for as long as the unit does its work."""
+
     def heartbeat(self) -> Heartbeat: ...
     def command(self, command: Command) -> None: ...
 
@@ -47,7 +51,6 @@ class Channel(ABC):
     """Driven by one thread. Building one touches no device and no network."""
 
     heartbeat: float = 0  # seconds between heartbeats, or 0 for none
-    carries_alarms = True
     shows_state = False  # whether each change of state calls for a heartbeat at once
     repeat: float = 0  # seconds between repeats of an unacknowledged alarm, or 0 for none
     proof = "the receiver accepted it"  # what a successful test has shown
@@ -55,6 +58,7 @@ class Channel(ABC):
     _cut_off = math.inf
 
     def wants(self, event: Event) -> bool:
+        """Whether its kind carries the event. Its table's `events` may narrow that."""
         return True
 
     @abstractmethod

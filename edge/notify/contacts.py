@@ -1,4 +1,4 @@
-"""A small process that holds the relay lines, and drops the trouble relay when the service dies or hangs.
+"""A small process that holds the relay lines, and drops all but the alarm when the service dies or hangs.
 
 Letting go of a line does not de-energise it: a Raspberry Pi's kernel keeps driving a released GPIO output
 (`persist_gpio_outputs`), and a serial server may keep its lines as they were. So something has to outlive
@@ -15,12 +15,20 @@ import sys
 import termios
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SILENCE = 20.0  # seconds without a word from the service: four of the relay's heartbeats
 _ANSWER_WITHIN = 15.0
 _SERIAL_ATTRIBUTES = {"rts": "rts", "dtr": "dtr", "txd": "break_condition"}
 _DONE = b"\n"
+
+
+class Coils(NamedTuple):
+    """Which are energised. The defaults are what a dead unit shows."""
+
+    alarm: bool
+    healthy: bool = False
+    unpaused: bool = False
 
 
 class RelayWiring(NamedTuple):
@@ -29,8 +37,13 @@ class RelayWiring(NamedTuple):
     device: str
     alarm: int | str | None
     trouble: int | str | None
+    pause: int | str | None
     gpio: bool
     active_low: bool = False
+
+    def by_line(self, coils: Coils) -> dict[int | str, bool]:
+        pairs = zip((self.alarm, self.trouble, self.pause), coils, strict=True)
+        return {line: energised for line, energised in pairs if line is not None}
 
 
 class Contacts:
@@ -43,11 +56,11 @@ class Contacts:
             command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
 
-    def set(self, alarm: bool, healthy: bool) -> None:
+    def set(self, coils: Coils) -> None:
         orders, answers = self._process.stdin, self._process.stdout
         assert orders and answers
         with suppress(BrokenPipeError):
-            orders.write(bytes([2 * alarm + healthy]))
+            orders.write(bytes(coils))
         if not select.select([answers], [], [], _ANSWER_WITHIN)[0]:
             raise OSError("it does not answer")
         if (answer := answers.readline()) != _DONE:
@@ -65,14 +78,14 @@ class _SerialLines:
     def __init__(self, wiring: RelayWiring) -> None:
         import serial
 
-        self._lines = _SERIAL_ATTRIBUTES[str(wiring.alarm)], _SERIAL_ATTRIBUTES[str(wiring.trouble)]
+        self._wiring = wiring
         self._port = serial.serial_for_url(wiring.device, do_not_open=True, exclusive=True)
         self._port.rts = self._port.dtr = False  # pyserial would leave both raised
         self._port.open()
 
-    def set(self, alarm: bool, healthy: bool) -> None:
-        for line, level in zip(self._lines, (alarm, healthy), strict=True):
-            setattr(self._port, line, level)
+    def set(self, coils: Coils) -> None:
+        for line, energised in self._wiring.by_line(coils).items():
+            setattr(self._port, _SERIAL_ATTRIBUTES[str(line)], energised)
 
     def close(self) -> None:
         self._port.close()
@@ -84,21 +97,20 @@ class _GpioLines:
         from gpiod.line import Bias, Direction, Value
 
         self._levels = {False: Value.INACTIVE, True: Value.ACTIVE}
-        self._pins = wiring.alarm, wiring.trouble
+        self._wiring = wiring
         # Other kernels turn a released line into an input, and then the bias decides.
         bias = Bias.PULL_UP if wiring.active_low else Bias.PULL_DOWN
         output = gpiod.LineSettings(direction=Direction.OUTPUT, bias=bias, active_low=wiring.active_low)
-        levels = {pin: self._levels[level] for pin, level in self._by_pin(alarm, False)}
+        levels = self._by_pin(Coils(alarm))
         self._request = gpiod.request_lines(
             wiring.device, {tuple(levels): output}, consumer="flamewatch", output_values=levels
         )
 
-    def _by_pin(self, alarm: bool, healthy: bool) -> list[tuple[int | str, bool]]:
-        pairs = zip(self._pins, (alarm, healthy), strict=True)
-        return [(pin, level) for pin, level in pairs if pin is not None]
+    def _by_pin(self, coils: Coils) -> dict[int | str, Any]:
+        return {pin: self._levels[energised] for pin, energised in self._wiring.by_line(coils).items()}
 
-    def set(self, alarm: bool, healthy: bool) -> None:
-        self._request.set_values({pin: self._levels[level] for pin, level in self._by_pin(alarm, healthy)})
+    def set(self, coils: Coils) -> None:
+        self._request.set_values(self._by_pin(coils))
 
     def close(self) -> None:
         self._request.release()
@@ -111,32 +123,33 @@ def _hold(wiring: RelayWiring, silence: float) -> None:
     try:
         while True:
             if not select.select([0], [], [], silence)[0] and lines:
-                lines.set(alarm, False)
+                lines.set(Coils(alarm))
                 continue
-            if not (order := os.read(0, 1)):
+            if not (order := os.read(0, len(Coils._fields))):  # a pipe never splits so short a write
                 return
-            alarm, healthy = map(bool, divmod(order[0], 2))
+            coils = Coils(*map(bool, order))
+            alarm = coils.alarm
             if lines is None:
                 lines = _GpioLines(wiring, alarm) if wiring.gpio else _SerialLines(wiring)
                 if note:
                     with suppress(OSError):
                         note.write_text(json.dumps(wiring._replace(alarm=None)))
-            lines.set(alarm, healthy)
+            lines.set(coils)
             os.write(1, _DONE)
     finally:
         if lines:
-            lines.set(alarm, False)
+            lines.set(Coils(alarm))
             if note:
                 note.unlink(missing_ok=True)
             lines.close()
 
 
 def _note_for(wiring: RelayWiring) -> Path | None:
-    """Where a trouble pin is noted while it may be energised. Linux itself drops a serial port's lines."""
+    """Where pins are noted while they may be energised. Linux itself drops a serial port's lines."""
     folder = os.environ.get("RUNTIME_DIRECTORY")
-    if not (folder and wiring.gpio and wiring.trouble is not None):
+    if not (folder and wiring.gpio and (wiring.trouble, wiring.pause) != (None, None)):
         return None
-    return Path(folder, f"relay-{Path(wiring.device).name}-{wiring.trouble}.json")
+    return Path(folder, f"relay-{Path(wiring.device).name}-{wiring.alarm}.json")
 
 
 def _drop_noted_pins() -> None:
@@ -144,7 +157,7 @@ def _drop_noted_pins() -> None:
         try:
             _GpioLines(RelayWiring(*json.loads(note.read_text())), alarm=False).close()
         except (OSError, ValueError) as error:
-            print(f"The trouble relay of {note.name} could not be dropped: {error}", file=sys.stderr)
+            print(f"The relays of {note.name} could not be dropped: {error}", file=sys.stderr)
 
 
 def _main(arguments: list[str]) -> None:

@@ -2,15 +2,17 @@
 
 import socket
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent
+from edge.model.trouble import DEFAULT_CAMERA, camera_of
 from edge.notify import dc09_wire as wire
 from edge.notify.channel import Channel, Refused, UnitAccess, Unreachable
-from edge.notify.settings import Dc09Settings
+from edge.notify.settings import LAST_DC09_ZONE, Dc09Settings
 
 _CODES = {  # SIA, Contact ID
     EventType.ALARM: ("FA", "1110"),
@@ -33,12 +35,14 @@ class Dc09(Channel):
         # Receivers drop a repeated number as a retry, so a restart must not begin where the last run began.
         self._last_sequence = int(time.time() * 10) % 9999
         self._unconfirmed: dict[str, int] = {}  # sequence numbers by event id, kept for retries
+        self._numbers: dict[str | None, int] = {}  # by camera; a removed one still has its zone to restore
 
     def wants(self, event: Event) -> bool:
         no_alarm = isinstance(event, FireEvent) and (event.alarmed is False or event.amends)
         return event.type in _CODES and not no_alarm
 
     def send(self, event: Event, bare: bool) -> None:
+        self._numbers |= {camera.name: camera.number for camera in self._unit.cameras}
         if self._restores_too_soon(event):
             return
         sequence = self._sequence(event)
@@ -56,15 +60,21 @@ class Dc09(Channel):
         if reply.kind == "DUH":
             raise Refused("the receiver answers DUH (not supported)")
 
+    def _zone(self, camera: str | None) -> int:
+        """What concerns no one camera has the first zone."""
+        return min(self._settings.zone + self._numbers.get(camera, 1) - 1, LAST_DC09_ZONE)
+
     def _restores_too_soon(self, event: Event) -> bool:
-        """The unit is one zone to the receiver, so only the last of each kind to end restores it."""
+        """Only the last of its kind to end in a zone restores that zone."""
         state = self._unit.state
-        standing = {
-            EventType.RESET: state.fire,
-            EventType.TROUBLE_CLEARED: state.troubles,
-            EventType.PAUSE_ENDED: state.paused,
+        standing: dict[EventType, Iterable[str | None]] = {
+            EventType.RESET: (
+                each.data.camera or DEFAULT_CAMERA for each in state.incidents if each.in_alarm
+            ),
+            EventType.TROUBLE_CLEARED: map(camera_of, state.troubles),
+            EventType.PAUSE_ENDED: (each.camera for each in state.paused),
         }
-        return bool(standing.get(event.type))
+        return self._zone(event.camera) in map(self._zone, standing.get(event.type, ()))
 
     def _sequence(self, event: Event) -> int:
         if event.type is EventType.HEARTBEAT:
@@ -78,15 +88,16 @@ class Dc09(Channel):
         token, data, extras = "NULL", "", ""
         if event.type is not EventType.HEARTBEAT:
             sia, contact_id = _CODES[event.type]
+            zone = self._zone(event.camera)
             happened = f"{event.time + self._clock_offset:{wire.TIME}}"
             words = f"{event.id} {event.summary}"
             if settings.format == "sia":
-                token, data = "SIA-DCS", f"#{self._account}|Nri{settings.area}/{sia}{settings.zone:03}"
+                token, data = "SIA-DCS", f"#{self._account}|Nri{settings.area}/{sia}{zone:03}"
                 extras = f"[H{happened}]{wire.text_block(words)}"
             else:  # some receivers parse only one block after Contact ID
                 token, data = (
                     "ADM-CID",
-                    f"#{self._account}|{contact_id} {settings.area:02} {settings.zone:03}",
+                    f"#{self._account}|{contact_id} {settings.area:02} {zone:03}",
                 )
                 extras = wire.text_block(f"{happened} {words}")
         address = f"R{settings.receiver}L{settings.line}#{self._account}".upper()

@@ -39,6 +39,7 @@ class Mqtt(Channel):
         self._broker: Broker | None = None
         self._online = False
         self._discovered: dict[str, str] = {}  # what Home Assistant was last told, by topic
+        self._at_broker: set[str] = set()  # the topics of this unit's entities, of any run
 
     def send(self, event: Event, bare: bool) -> None:
         self.due = time.monotonic() + 2 * self._settings.timeout
@@ -77,16 +78,33 @@ class Mqtt(Channel):
         broker.publish(f"{self._topic}/state", json.dumps(state), retain=True)
         if not self._online:
             broker.publish(f"{self._topic}/availability", "online", retain=True)
-        entities = {}
-        if self._settings.home_assistant:  # retained, so Home Assistant finds them whenever it starts
-            entities = home_assistant.discovery(self._node, self._topic, heartbeat, self._settings)
-        for topic, config in entities.items():
-            if self._discovered.get(topic) != config:
-                broker.publish(topic, config, retain=True)
+        entities = self._announce(broker, heartbeat) if self._settings.home_assistant else {}
         broker.confirm()
         self._online, self._discovered = True, entities
 
+    def _announce(self, broker: Broker, heartbeat: Heartbeat) -> dict[str, str]:
+        """All is retained, so Home Assistant finds it whenever it starts."""
+        if not self._online:  # to learn of an earlier run's entities, if the broker lets the unit read them
+            broker.subscribe(home_assistant.config_topic(self._node), needed=False)
+        configs, values_topic, values = home_assistant.announce(
+            self._node, self._topic, heartbeat, self._settings
+        )
+        for topic in (self._at_broker.copy() | self._discovered.keys()) - configs.keys():
+            self._at_broker.discard(topic)
+            broker.publish(topic, "", retain=True)  # its camera or zone is gone
+        broker.publish(values_topic, values, retain=True)
+        for topic, config in configs.items():
+            if self._discovered.get(topic) != config:
+                broker.publish(topic, config, retain=True)
+        return configs
+
     def _on_message(self, message: MQTTMessage) -> None:
+        if message.topic == f"{self._topic}/command":
+            self._obey(message)
+        elif message.payload:
+            self._at_broker.add(message.topic)
+
+    def _obey(self, message: MQTTMessage) -> None:
         if not message.payload:  # somebody cleared a retained command
             return
         reply: dict[str, object] = {}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from edge.clock import Now
+from edge.model.event_type import EventType
 from edge.model.events import Event
 from edge.model.stored import successors
 from edge.model.trouble import ReportTrouble
@@ -36,7 +37,8 @@ class Notifier:
         self._report_having_no_channel()
 
     def takers(self, event: Event) -> list[str]:
-        return [name for name, each in self.workers.items() if event.type.sent and each.channel.wants(event)]
+        admitting = (name for name, route in self.routes.items() if route.settings.admits(event))
+        return [name for name in admitting if event.type.sent and self.workers[name].channel.wants(event)]
 
     def publish(self, event: Event) -> None:
         """Waits for no disk, network or encoder."""
@@ -88,6 +90,6 @@ class Notifier:
         self._settle(event_id, channel, reason)
 
     def _report_having_no_channel(self) -> None:
-        message = "No channel carries alarms, so one would reach nobody. Add a [[notify]] table"
-        heard = any(worker.channel.carries_alarms for worker in self.workers.values())
+        message = "No channel carries alarms, so one would reach nobody. Add a [[notify]] table that does"
+        heard = any(route.settings.lists(EventType.ALARM) for route in self.routes.values())
         self._report("notify.none", None if heard else message)

@@ -1,7 +1,8 @@
-"""Two contacts for a fire panel, on a serial adapter's lines or on GPIO pins.
+"""Contacts for a fire panel, on a serial adapter's lines or on GPIO pins.
 
 The alarm relay is energised from an alarm until its reset. The trouble relay is energised only while all is
-well, so a dead unit or a cut wire reads as a trouble. Both follow the present state and replay no backlog.
+well, and the pause relay only while nothing is paused, so a dead unit or a cut wire never reads as watching.
+All follow the present state and replay no backlog.
 """
 
 import time
@@ -10,8 +11,9 @@ from contextlib import suppress
 from edge.model.event_type import EventType
 from edge.model.events import Event
 from edge.notify.channel import Channel, UnitAccess, Unreachable
-from edge.notify.contacts import Contacts, RelayWiring
+from edge.notify.contacts import Coils, Contacts, RelayWiring
 from edge.notify.settings import RelaySettings
+from edge.notify.status import status_of
 
 TEST_SECONDS = 3.0
 _TEST_STEP = 0.02
@@ -26,7 +28,7 @@ class Relay(Channel):
         self._unit = unit
         self._wiring = _wiring(settings)
         self._contacts: Contacts | None = None
-        tested = "both relays were" if settings.test_closes_alarm else "only the trouble relay was"
+        tested = "every relay was" if settings.test_closes_alarm else "every relay but the alarm's was"
         self.proof = f"{tested} switched for {TEST_SECONDS:g} s: check that the panel saw it"
 
     def wants(self, event: Event) -> bool:
@@ -36,25 +38,26 @@ class Relay(Channel):
         if event.type is EventType.TEST:
             # A contact cannot say "only a test", so the alarm relay moves only if the installer asks for it.
             end = time.monotonic() + TEST_SECONDS
-            while time.monotonic() < end and not self._unit.state.fire:  # a real alarm cuts the test short
-                self._set(self._settings.test_closes_alarm, healthy=not self._healthy())
+            while time.monotonic() < end and not (now := self._coils()).alarm:  # a real alarm cuts it short
+                self._set(Coils(self._settings.test_closes_alarm, not now.healthy, not now.unpaused))
                 time.sleep(_TEST_STEP)
-        self._set(self._unit.state.fire, self._healthy())
+        self._set(self._coils())
 
     def close(self) -> None:
         if self._contacts:
             with suppress(Unreachable):
-                self._set(self._unit.state.fire, healthy=False)
+                self._set(Coils(self._coils().alarm))
         self._release()
 
-    def _healthy(self) -> bool:
-        state = self._unit.state
-        return not (state.troubles or state.paused)
+    def _coils(self) -> Coils:
+        status = status_of(self._unit.state).limited_to(self._settings.events)
+        pause_is_trouble = status.pause and self._wiring.pause is None
+        return Coils(status.alarm, not (status.trouble or pause_is_trouble), not status.pause)
 
-    def _set(self, alarm: bool, healthy: bool) -> None:
+    def _set(self, coils: Coils) -> None:
         try:
             self._contacts = self._contacts or Contacts(self._wiring)
-            self._contacts.set(alarm, healthy)
+            self._contacts.set(coils)
         except OSError as error:
             self._release()  # at once, or a replugged adapter comes back under another name
             raise Unreachable(f"{self._wiring.device}: {error.strerror or error}") from None
@@ -67,5 +70,7 @@ class Relay(Channel):
 
 def _wiring(settings: RelaySettings) -> RelayWiring:
     if settings.chip:
-        return RelayWiring(settings.chip, settings.alarm_pin, settings.trouble_pin, True, settings.active_low)
-    return RelayWiring(str(settings.port), settings.alarm_line, settings.trouble_line, False)
+        pins = settings.alarm_pin, settings.trouble_pin, settings.pause_pin
+        return RelayWiring(settings.chip, *pins, True, settings.active_low)
+    lines = settings.alarm_line, settings.trouble_line, settings.pause_line
+    return RelayWiring(str(settings.port), *lines, False)

@@ -49,6 +49,10 @@ def build_channel(route: Route, unit: UnitAccess) -> Channel:
             from edge.notify.relay import Relay
 
             return Relay(settings, unit)
+        case "modbus":
+            from edge.notify.modbus import Modbus
+
+            return Modbus(settings, unit)
         case "apprise":
             from edge.notify.apprise import AppriseChannel
 
@@ -61,7 +65,6 @@ class _Unusable(Channel):
     """Keeps a backlog until its table is mended."""
 
     heartbeat = 5
-    carries_alarms = False
 
     def __init__(self, settings: UnusableSettings) -> None:
         self._why = settings.why

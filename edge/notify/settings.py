@@ -9,10 +9,21 @@ from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 from urllib.parse import SplitResult, urlsplit
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, IPvAnyAddress, SecretStr, field_validator, model_validator
 
+from edge.model.commands import LONGEST_PAUSE_MINUTES
 from edge.model.event_type import EventType
+from edge.model.events import Event, FireEvent
+from edge.notify import template
 from edge.section import Section
+
+LAST_DC09_ZONE = 999
+# What ends each standing condition.
+_RESTORES = {
+    EventType.RESET: EventType.ALARM,
+    EventType.TROUBLE_CLEARED: EventType.TROUBLE_RAISED,
+    EventType.PAUSE_ENDED: EventType.PAUSE_STARTED,
+}
 
 
 def _address(url: str, *schemes: str) -> SplitResult:
@@ -27,36 +38,137 @@ def _address(url: str, *schemes: str) -> SplitResult:
 
 class _Channel(Section):
     name: str | None = Field(None, min_length=1, max_length=60)
+    events: frozenset[EventType] | None = None  # None is all that its kind carries
+
+    @field_validator("events", mode="before")
+    @classmethod
+    def _are_sent(cls, events: object) -> object:
+        sent = [each.value for each in EventType if each.sent]
+        listed = isinstance(events, list | tuple | set | frozenset) and all(each in sent for each in events)
+        if not (listed or events is None):
+            raise ValueError(f"should be a list in square brackets, of any of {', '.join(map(repr, sent))}")
+        return events
+
+    def lists(self, type: EventType) -> bool:
+        return self.events is None or type in self.events
+
+    def admits(self, event: Event) -> bool:
+        # Those who were not told of a suspect are not told what became of it.
+        of_a_suspect = isinstance(event, FireEvent) and event.alarmed is False
+        return self.lists(event.type) and (self.lists(EventType.SUSPECT) or not of_a_suspect)
 
     def addresses(self) -> list[str | None]:
         """What tells each of its destinations from another's. They may hold secrets."""
         return [None]
 
 
+class _Panel(_Channel):
+    """Its receiver shows a condition until it ends, so no filter may part an end from its beginning."""
+
+    @field_validator("events")
+    @classmethod
+    def _with_their_ends(cls, events: frozenset[EventType] | None) -> frozenset[EventType] | None:
+        if events is None:
+            return None
+        for end, beginning in _RESTORES.items():
+            if end in events and beginning not in events:
+                raise ValueError(f"{end} needs {beginning}")
+        return events | {end for end, beginning in _RESTORES.items() if beginning in events}
+
+
 class WebhookSettings(_Channel):
     kind: Literal["webhook"] = "webhook"
-    url: SecretStr  # many receivers put a token in the path
-    secret: SecretStr
+    url: SecretStr  # many receivers put a token in the path, and others in a header or the body
+    secret: SecretStr | None = None
+    method: Literal["POST", "PUT", "PATCH", "GET"] = "POST"
+    headers: dict[str, SecretStr] = Field({}, max_length=50)
+    username: str | None = None
+    password: SecretStr | None = None
+    auth: Literal["basic", "digest"] = "basic"
+    body: SecretStr | None = Field(None, max_length=20_000)
+    camera_ids: dict[str, str] = Field({})  # what the receiver calls each camera
+    failure_text: str | None = Field(None, min_length=1, max_length=200)
     format: Literal["json", "cap"] = "json"
     pictures: bool = True
-    heartbeat: float = Field(30, ge=0)  # seconds; 0 sends none
+    heartbeat: float | None = Field(None, ge=0)  # seconds; 0 sends none
     timeout: float = Field(5, gt=0, le=120)
     ca_file: Path | None = None
 
     def addresses(self) -> list[str | None]:
         return [self.url.get_secret_value()]
 
+    @property
+    def content_type(self) -> str:
+        given = (value for name, value in self.headers.items() if name.lower() == "content-type")
+        usual = "application/cap+xml" if self.format == "cap" else "application/json"
+        return next(given, SecretStr(usual)).get_secret_value()
+
+    @property
+    def heartbeat_interval(self) -> float:
+        """Another maker's system would take a heartbeat for an event, so it gets none unasked."""
+        if self.heartbeat is not None:
+            return self.heartbeat
+        foreign = self.body is not None or self.method == "GET"
+        return 30 if self.lists(EventType.HEARTBEAT) and (self.events or not foreign) else 0
+
     @field_validator("url")
     @classmethod
     def _is_http(cls, url: SecretStr) -> SecretStr:
-        _address(url.get_secret_value(), "https", "http")
+        template.check_fields(text := url.get_secret_value())
+        hosts = {
+            _address(template.fill_url(text, values), "https", "http").netloc
+            for values in (lambda _: "1", lambda _: "2")
+        }
+        if len(hosts) > 1:
+            raise ValueError("a field may stand only in the path or the query")
         return url
 
     @field_validator("secret")
     @classmethod
-    def _is_standard(cls, secret: SecretStr) -> SecretStr:
-        signing_key(secret)
+    def _is_standard(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None:
+            signing_key(secret)
         return secret
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _in_capitals(cls, method: object) -> object:
+        return method.upper() if isinstance(method, str) else method
+
+    @field_validator("headers")
+    @classmethod
+    def _are_headers(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        for name, value in headers.items():
+            if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+                raise ValueError("a header's name has only letters, digits and hyphens, with no colon")
+            if re.fullmatch(r"(?i)content-length|transfer-encoding|webhook-(id|timestamp|signature)", name):
+                raise ValueError(f"the unit sets {name} itself")
+            if not re.fullmatch(r"[ -~]*", value.get_secret_value()):
+                raise ValueError(f"{name} must be one line of ASCII")
+            template.check_fields(value.get_secret_value())
+        return headers
+
+    @field_validator("body")
+    @classmethod
+    def _has_known_fields(cls, body: SecretStr | None) -> SecretStr | None:
+        if body is not None:
+            template.check_fields(body.get_secret_value(), (*template.FIELDS, *template.PICTURES))
+        return body
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.username is None and (self.password is not None or self.auth != "basic"):
+            raise ValueError("password and auth need username")
+        if self.username is not None and "authorization" in map(str.lower, self.headers):
+            raise ValueError("give username or an Authorization header, not both")
+        if (self.body is not None) + (self.format == "cap") + (self.method == "GET") > 1:
+            raise ValueError('give only one of body, format = "cap" and method = "GET"')
+        if self.body:
+            template.check_body(self.body.get_secret_value(), self.content_type)
+        texts = (each.get_secret_value() for each in (self.url, self.body, *self.headers.values()) if each)
+        if not self.camera_ids and any("camera_id" in template.fields_in(text) for text in texts):
+            raise ValueError("the field camera_id needs camera_ids")
+        return self
 
 
 def signing_key(secret: SecretStr) -> bytes:
@@ -100,13 +212,14 @@ class MqttSettings(_Channel, BrokerSettings):
     pictures: bool = True
     commands: bool = True
     home_assistant: bool = False
+    pause_minutes: float = Field(60, gt=0, le=LONGEST_PAUSE_MINUTES)  # of a pause set from Home Assistant
     heartbeat: float = Field(10, gt=0)
 
     def addresses(self) -> list[str | None]:
         return [f"{self.url} {self.prefix}"]
 
 
-class Dc09Settings(_Channel):
+class Dc09Settings(_Panel):
     kind: Literal["dc09"] = "dc09"
     url: str
     account: str = Field(pattern=r"^[0-9A-Fa-f]{3,16}$")
@@ -114,7 +227,7 @@ class Dc09Settings(_Channel):
     line: str = Field("0", pattern=r"^[0-9A-Fa-f]{1,6}$")
     format: Literal["sia", "contact-id"] = "sia"
     area: int = Field(1, ge=0, le=99)
-    zone: int = Field(1, ge=0, le=999)
+    zone: int = Field(1, ge=0, le=LAST_DC09_ZONE)
     # Thirty-two hex digits would be a valid key either way, so the installer says which is meant.
     key_hex: SecretStr | None = None
     key_text: SecretStr | None = None
@@ -149,14 +262,16 @@ class Dc09Settings(_Channel):
 SerialLine: TypeAlias = Literal["rts", "dtr", "txd"]
 
 
-class RelaySettings(_Channel):
+class RelaySettings(_Panel):
     kind: Literal["relay"] = "relay"
     port: str | None = None
     alarm_line: SerialLine = "rts"
     trouble_line: SerialLine = "dtr"
+    pause_line: SerialLine | None = None
     chip: str | None = None
     alarm_pin: int | None = Field(None, ge=0)
     trouble_pin: int | None = Field(None, ge=0)
+    pause_pin: int | None = Field(None, ge=0)
     active_low: bool = False
     test_closes_alarm: bool = False
 
@@ -166,20 +281,34 @@ class RelaySettings(_Channel):
             raise ValueError("give either port (a serial line) or chip (GPIO)")
         if self.chip and self.alarm_pin is None:
             raise ValueError("chip needs alarm_pin")
-        foreign = {"alarm_line", "trouble_line"} if self.chip else {"alarm_pin", "trouble_pin", "active_low"}
+        lines, pins = ("alarm_line", "trouble_line", "pause_line"), ("alarm_pin", "trouble_pin", "pause_pin")
+        own, foreign = (pins, lines) if self.chip else (lines, (*pins, "active_low"))
         if given := sorted(
             key for key in foreign if getattr(self, key) != type(self).model_fields[key].default
         ):
             raise ValueError(f"{given[0]} does not go with {'chip' if self.chip else 'port'}")
-        if self.alarm_line == self.trouble_line or (self.chip and self.alarm_pin == self.trouble_pin):
-            raise ValueError("the alarm and the trouble need a line each")
+        used = [line for key in own if (line := getattr(self, key)) is not None]
+        if len(set(used)) < len(used):
+            raise ValueError("the relays need a line each")
         return self
+
+
+class ModbusSettings(_Panel):
+    kind: Literal["modbus"] = "modbus"
+    host: IPvAnyAddress = Field("127.0.0.1", validate_default=True)  # Modbus has no login
+    port: int = Field(5020, ge=1, le=65535)  # the service may not take 502
+    # Numbered here, so that drawing or removing a zone moves no other's address.
+    zones: dict[str, Annotated[int, Field(ge=1, le=99, strict=True)]] = Field({})
+    timeout: float = Field(60, ge=0)  # seconds without a read that are a trouble; 0 never
 
 
 class AppriseSettings(_Channel):
     kind: Literal["apprise"] = "apprise"
     url: SecretStr
-    events: frozenset[EventType] = frozenset(EventType) - {EventType.SUSPECT, EventType.HEARTBEAT}
+    events: frozenset[EventType] = frozenset(each for each in EventType if each.sent) - {
+        EventType.SUSPECT,
+        EventType.HEARTBEAT,
+    }
     pictures: bool = True
     repeat_minutes: float = Field(3, ge=0)  # 0 repeats nothing
 
@@ -205,12 +334,18 @@ class UnusableSettings:
     why: str
     kind: Literal["unusable"] = "unusable"
 
+    def lists(self, type: EventType) -> bool:
+        return False  # nothing reaches anybody through it
+
+    def admits(self, event: Event) -> bool:
+        return True  # to wait until it is mended
+
     def addresses(self) -> list[str | None]:
         return [None]
 
 
 ChannelSettings: TypeAlias = Annotated[
-    WebhookSettings | MqttSettings | Dc09Settings | RelaySettings | AppriseSettings,
+    WebhookSettings | MqttSettings | Dc09Settings | RelaySettings | ModbusSettings | AppriseSettings,
     Field(discriminator="kind"),
 ]
 AnyChannelSettings: TypeAlias = ChannelSettings | UnusableSettings

@@ -65,6 +65,7 @@ def send_directly(unit: str, routes: Mapping[str, Route]) -> list[ChannelTest]:
 class _Stopped:
     name: str
     cameras = ()
+    life = 0
     state = QUIET.model_copy(update={"troubles": {"stopped": "The unit is not running"}})
 
     def heartbeat(self) -> Heartbeat:

@@ -36,6 +36,7 @@ class Parts(Protocol):
     pipelines: dict[str, Pipeline]
     zoom: Zoom
     housekeeping: Housekeeping
+    life: int
 
 
 class Api:
@@ -49,6 +50,10 @@ class Api:
     @property
     def state(self) -> UnitState:
         return self.parts.dispatcher.state
+
+    @property
+    def life(self) -> int:
+        return self.parts.life
 
     @property
     def head(self) -> ZoomWorker:

@@ -29,6 +29,7 @@ from edge.notify.routes import routes_of
 from edge.notify.settings import (
     AnyChannelSettings,
     AppriseSettings,
+    ModbusSettings,
     RelaySettings,
     UnusableSettings,
     WebhookSettings,
@@ -184,7 +185,7 @@ def _reach(channel: AnyChannelSettings) -> tuple[Grade, str]:
     untried = Grade.NOTE, "not tried; --test-alarm sends a marked test"
     if isinstance(channel, UnusableSettings):
         return Grade.FAIL, channel.why
-    if isinstance(channel, RelaySettings | AppriseSettings):
+    if isinstance(channel, RelaySettings | ModbusSettings | AppriseSettings):
         return untried
     url = urlsplit(channel.url.get_secret_value() if isinstance(channel, WebhookSettings) else channel.url)
     if url.scheme == "udp":

@@ -27,6 +27,9 @@ def _answer(api: Api, request: Any, say: Say) -> object:
     match request:
         case {"action": "test", "by": str(by)}:
             return [asdict(outcome) for outcome in api.test_alarm(by)]
+        case {"action": "pauses", "camera": str() | None as camera}:
+            name = camera and api.pipeline(camera).name
+            return [each.to_json() for each in api.state.paused if name in (None, each.camera)]
         case {"action": "head", "name": str(name), "arguments": dict(arguments), "trace": bool(trace)}:
             return _borrow_head(partial(api.head.request, name, arguments), say, trace)
     api.command_and_store(parse_command(json.dumps(request).encode(), default_by="command line"))

@@ -66,6 +66,7 @@ class Service:
         self._switchboard = switchboard
         self._now = now
         self._reloading = threading.Lock()
+        self.life = 0
         self._changes = Changes()
         self._shipped_instead = False  # of models that cannot be used
         self._folder_lock = lock_folder(state_dir, "unit")  # two would send each other's events
@@ -114,6 +115,7 @@ class Service:
                 # While any camera is watched, a restart would cost more than it mends.
                 if not all(stalled & _workers_of(each).keys() for each in self.pipelines.values()):
                     systemd.notify("WATCHDOG=1")
+                    self.life += 1
         finally:
             systemd.notify("STOPPING=1")
             with self._reloading:

@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,6 +40,8 @@ def try_channels(state_dir, *channels):
 
 def _table(settings):
     def plain(value):
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
         return value.get_secret_value() if isinstance(value, SecretStr) else value
 
     given = {
@@ -46,36 +49,36 @@ def _table(settings):
     }
     return json.loads(
         json.dumps(
-            given | {"kind": settings.kind}, default=lambda v: str(v) if isinstance(v, Path) else list(v)
+            given | {"kind": settings.kind},
+            default=lambda v: str(v) if not isinstance(v, frozenset) else list(v),
         )
     )
 
 
 class Rig(Operator):
-    """Each of `zones` surrounds the seat of the same index."""
+    """Each of `zones` surrounds the seat of the same index, in every camera. `cameras` has their numbers."""
 
-    def __init__(self, state_dir, *channels, name="north", zones=(), mount=None, folder=None, **evidence):
+    def __init__(
+        self, state_dir, *channels, name="north", zones=(), cameras=None, mount=None, folder=None, **evidence
+    ):
         self.state_dir = state_dir
         self.events = []
         self._folder = None if folder else TemporaryDirectory()
-        self._path = Path(folder or self._folder.name, "unit.toml")
+        self.path = Path(folder or self._folder.name, "unit.toml")
+        self._zones = zones
         self._tables = {
             "unit": {"name": name, "state_dir": str(state_dir)},
-            "wide": {"source": "unused"},
             "mount": mount,
             "evidence": evidence,
-            "zone": [
-                {"name": zone, "box": list(flame(*seat, 0.15).box)}
-                for zone, seat in zip(zones, SEATS, strict=False)
-            ],
         }
+        self._place(cameras)
         self._write(channels)
         with scripted():
-            self.service = Service(self._path)
+            self.service = Service(self.path)
         self.service.dispatcher.subscribers.append(lambda change: self.events.append(change.event))
-        self._pipeline = self.service.api.pipeline()
-        self._pipeline.camera.run = self._no_camera
-        self._pipeline.tick = lambda t: None
+        for pipeline in self.service.pipelines.values():
+            pipeline.camera.run = partial(_no_camera, pipeline.camera)
+            pipeline.tick = lambda t: None
         self._ahead = 0.0  # of the frames' clock, which skips the waits
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self.service.run, args=(self._stop,))
@@ -88,7 +91,9 @@ class Rig(Operator):
     def troubles(self):
         return self.state.troubles
 
-    def reload(self, *channels):
+    def reload(self, *channels, cameras=None):
+        if cameras:
+            self._place(cameras)
         self._write(channels)
         self.service.reload()
 
@@ -96,13 +101,13 @@ class Rig(Operator):
         self._stop.set()
         self._thread.join()
 
-    def alarm(self, seat=0, wide=None):
-        self._see([flame(*SEATS[seat], 0.1, id=seat)], wide)
+    def alarm(self, seat=0, wide=None, camera="wide"):
+        self._see([flame(*SEATS[seat], 0.1, id=seat)], wide, camera=camera)
         return self._last(EventType.ALARM)
 
-    def suspect(self, seat=0):
+    def suspect(self, seat=0, camera="wide"):
         for _ in range(32):
-            self._see([glint(*SEATS[seat])], skip=1)
+            self._see([glint(*SEATS[seat])], skip=1, camera=camera)
         return self._last(EventType.SUSPECT)
 
     def go_out(self):
@@ -136,22 +141,35 @@ class Rig(Operator):
     def flush(self, timeout=30):
         return self.service.store.flush(timeout)
 
-    def _see(self, regions, wide=None, skip=0):
+    def _see(self, regions, wide=None, skip=0, camera="wide"):
         self._ahead += skip
         picture = replace(wide or frame(), t=time.monotonic() + self._ahead)
-        self.service.dispatcher.observe("wide", picture, regions, True)
+        self.service.dispatcher.observe(camera, picture, regions, True)
 
     def _last(self, type):
         return next(event for event in reversed(self.events) if event.type is type)
 
     def _write(self, channels):
         text = to_toml(self._tables | {"notify": list(map(_table, channels))}).encode()
-        if not self._path.exists() or self._path.read_bytes() != text:
-            self._path.write_bytes(text)
+        if not self.path.exists() or self.path.read_bytes() != text:
+            self.path.write_bytes(text)
 
-    def _no_camera(self, stop):
-        while not stop.wait(1):
-            self._pipeline.camera.beat = time.monotonic()
+    def _place(self, cameras):
+        several = [
+            {"name": name, "number": number, "source": f"unused{number}"}
+            for name, number in (cameras or {}).items()
+        ]
+        self._tables["wide"] = several or {"source": "unused"}
+        self._tables["zone"] = [
+            {"name": zone, "box": list(flame(*seat, 0.15).box)} | ({"camera": camera} if camera else {})
+            for camera in cameras or [None]
+            for zone, seat in zip(self._zones, SEATS, strict=False)
+        ]
+
+
+def _no_camera(camera, stop):
+    while not stop.wait(1):
+        camera.beat = time.monotonic()
 
 
 class Subscriber:

@@ -132,6 +132,50 @@ def test_the_trouble_is_restored_only_when_the_last_one_ends(unit, centre):
     until(lambda: codes(heard)[-1] == "FJ")
 
 
+def test_each_camera_is_a_zone_that_is_restored_by_itself(unit, centre):
+    url, heard = centre()
+    settings = Dc09Settings(url=url, account="1234", zone=10, heartbeat=0)
+    rig = unit(settings, cameras={"Hall": 1, "Tunnel": 5}, zones=["Yard", "Bay"])
+    expected = []
+
+    def hears(*signals):
+        rig.drain()
+        expected.extend(signals)
+        until(lambda: len(heard) >= len(expected))
+        assert sorted(event.code + event.message for event in heard) == sorted(expected)
+
+    rig.alarm(camera="Hall")
+    rig.alarm(camera="Tunnel")
+    rig.alarm(2, camera="Tunnel")
+    rig.reset(1)
+    rig.reset(2)
+    hears("FA010", "FA014", "FA014", "FH010")
+    rig.reset(3)
+    hears("FH014")
+    for key in ("heat", "wide.lost@Hall", "wide.lost@Tunnel"):
+        rig.trouble(key, "It is wrong")
+    rig.trouble("wide.lost@Tunnel", None)
+    rig.trouble("wide.lost@Hall", None)
+    hears("FT010", "FT010", "FT014", "FJ014")
+    rig.pause("Bay", 5, camera="Hall")
+    rig.pause("Bay", 5, camera="Tunnel")
+    hears("FB010", "FB014")
+    rig.reload(settings, cameras={"Hall": 1})
+    hears("FU014")
+
+
+def test_a_filter_never_leaves_a_zone_unrestored(unit, centre):
+    url, heard = centre()
+    rig = unit(Dc09Settings(url=url, account="1234", events=["fire.alarm"]))
+    rig.trouble("camera", "It is dark")
+    rig.trouble("camera", None)
+    rig.alarm()
+    rig.reset(1)
+    rig.drain()
+    until(lambda: len(codes(heard)) >= 2)
+    assert sorted(codes(heard)) == ["FA", "FH"]
+
+
 @pytest.mark.parametrize(
     ("kind", "shift", "account", "key", "error", "says"),
     [
@@ -146,7 +190,8 @@ def test_only_the_right_ack_is_a_delivery(monkeypatch, kind, shift, account, key
         return wire.Dc09Reply(kind, int(frame.split(b'"')[2][:4]) + shift, account, False, None)
 
     channel = Dc09(
-        Dc09Settings(url="tcp://127.0.0.1:1", account="1234", key_text=key), SimpleNamespace(state=QUIET)
+        Dc09Settings(url="tcp://127.0.0.1:1", account="1234", key_text=key),
+        SimpleNamespace(state=QUIET, cameras=()),
     )
     monkeypatch.setattr(channel, "_exchange", answer)
     with pytest.raises(error, match=says):

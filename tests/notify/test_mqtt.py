@@ -92,6 +92,75 @@ def test_home_assistant_sees_the_fire_and_its_button_names_the_incident(unit, mo
     assert (rig.events[-1].type, rig.events[-1].by) == ("fire.reset", "Home Assistant")
 
 
+class HomeAssistant:
+    """The entities that discovery has left standing, by name."""
+
+    def __init__(self, room):
+        self._room = room
+
+    @property
+    def entities(self):
+        latest = {each.topic: each.payload for each in self._room.messages if each.topic.endswith("/config")}
+        return {config["name"]: config for config in map(json.loads, filter(None, latest.values()))}
+
+    def read(self, name, template="value_template"):
+        config = until(lambda: self.entities.get(name))
+        state = self._room.json(config["state_topic"])[-1]
+        return jinja2.Template(config[template]).render(value_json=state)
+
+    def turn(self, name, position):
+        config = self.entities[name]
+        self._room.client.publish(config["command_topic"], config[f"payload_{position}"])
+        until(lambda: self.read(name) == config[f"state_{position}"])
+
+
+def test_home_assistant_has_entities_for_each_camera_and_sets_and_ends_a_pause(unit, mosquitto, subscribe):
+    home = HomeAssistant(subscribe(broker := mosquitto()))
+    hall, bay = "Hall {{ 1/0 }} '\"", "Bay {% if %}"
+    settings = MqttSettings(url=broker.url, home_assistant=True, pause_minutes=90)
+    rig = unit(settings, cameras={hall: 1, "Tunnel": 2}, zones=["Yard", bay])
+
+    def lamps():
+        return [
+            [home.read(f"{name} {what}") for what in ("fire", "trouble", "paused")]
+            for name in (hall, "Tunnel")
+        ]
+
+    assert lamps() == [["OFF"] * 3] * 2
+    rig.alarm(camera="Tunnel")
+    rig.trouble(f"wide.dark@{hall}", "It is dark")
+    home.turn(switch := f"Pause {hall}, {bay}", "on")
+    until(lambda: lamps() == [["OFF", "ON", "ON"], ["ON", "OFF", "OFF"]] and home.read("Paused") == "ON")
+    assert home.read(f"Pause Tunnel, {bay}") == "OFF"
+    assert json.loads(home.read(switch, "json_attributes_template"))["by"] == "Home Assistant"
+    assert (rig.state.paused[0].until - rig.events[-1].time).total_seconds() == 90 * 60
+    home.turn(switch, "off")
+    assert not rig.state.paused
+
+
+def test_home_assistant_loses_the_entities_of_a_zone_removed_while_stopped(unit, mosquitto, subscribe):
+    home = HomeAssistant(subscribe(broker := mosquitto()))
+    settings = MqttSettings(url=broker.url, home_assistant=True, heartbeat=0.2)
+    rig = unit(settings, zones=["Yard", "Bay"])
+    until(lambda: "Pause Bay" in home.entities)
+    rig.stop()
+    unit(settings, zones=["Yard"])
+    until(lambda: "Pause Bay" not in home.entities)
+    assert home.read("Pause Yard") == "OFF"
+
+
+def test_a_filter_narrows_the_events_and_leaves_the_state_whole(unit, mosquitto, subscribe):
+    room = subscribe(broker := mosquitto())
+    rig = unit(MqttSettings(url=broker.url, events=["fire.reset"], heartbeat=600))
+    online(room)
+    rig.alarm()
+    until(lambda: room.json("/state")[-1]["data"]["state"] == "fire")
+    rig.reset(1)
+    until(lambda: not room.json("/state")[-1]["data"]["incidents"] and room.on("/event"))
+    assert [event["type"] for event in room.json("/event")] == ["fire.reset"]
+    until(lambda: "notify.none" in rig.troubles)
+
+
 @pytest.mark.parametrize("limit", ["max_packet_size 5000", "message_size_limit 5000"])
 def test_a_picture_beyond_the_brokers_limit_blocks_nothing(unit, mosquitto, subscribe, impatient, limit):
     room = subscribe(broker := mosquitto("allow_anonymous true", limit))

@@ -14,6 +14,7 @@ import serial
 import serial.rfc2217
 
 from edge.notify.settings import RelaySettings
+from tests.notify.rig import hook
 from tests.service.waiting import until
 
 
@@ -36,7 +37,7 @@ def panel(cleanup):
 
 
 class Pins:
-    """The chip of gpio_kernel/sitecustomize.py: a file with a line for each pair of levels."""
+    """The chip of gpio_kernel/sitecustomize.py: a file with a line for each setting of the three pins."""
 
     def __init__(self, chip):
         self.chip = chip
@@ -48,6 +49,9 @@ class Pins:
     @property
     def levels(self):
         return [(line[0] == "1", line[1] == "1") for line in self.chip.read_text().split()]
+
+    def show(self, alarm, healthy, unpaused):
+        until(lambda: self.chip.read_text().split()[-1:] == [f"{alarm:d}{healthy:d}{unpaused:d}"])
 
     def relay(self, **settings):
         return RelaySettings(chip=str(self.chip), alarm_pin=17, trouble_pin=27, **settings)
@@ -63,11 +67,14 @@ def pins(monkeypatch, tmp_path):
 
 SERVICE = """
 import sys, time, types
+from edge.model.incident import Incident
+from edge.model.state import UnitState
 from edge.notify import contacts
 from edge.notify.relay import Relay
 from edge.notify.settings import RelaySettings
 contacts.SILENCE = float(sys.argv[2])
-unit = types.SimpleNamespace(state=types.SimpleNamespace(fire=True, troubles={}, paused=()))
+fire = Incident(id="a", unit="north", number=1, opened="2027-01-01T00:00Z", alarmed="2027-01-01T00:00Z")
+unit = types.SimpleNamespace(state=UnitState(incidents=[fire], troubles={}))
 relay = Relay(RelaySettings.model_validate_json(sys.argv[1]), unit)
 while True:
     relay.send(types.SimpleNamespace(type=None), False)
@@ -118,6 +125,39 @@ def test_the_trouble_relay_carries_a_pause(unit, pins):
     until(lambda: pins.levels[-1:] == [(False, True)])
 
 
+def test_a_pause_relay_takes_the_pause_from_the_trouble_relay(unit, pins):
+    rig = unit(pins.relay(pause_pin=22), zones=["Bay"])
+    pins.show(False, True, True)
+    rig.pause("Bay", 5)
+    pins.show(False, True, False)
+    rig.trouble("camera", "It is dark")
+    pins.show(False, False, False)
+    rig.pause("Bay", 0)
+    pins.show(False, False, True)
+    rig.stop()
+    pins.show(False, False, False)
+
+
+def test_a_serial_adapters_third_line_can_be_the_pause_relay(unit, panel):
+    url, port = panel
+    rig = unit(RelaySettings(port=url, alarm_line="txd", pause_line="rts"), zones=["Bay"])
+    until(lambda: port.rts and port.dtr)
+    rig.pause("Bay", 5)
+    until(lambda: not port.rts)
+    assert port.dtr and not port.break_condition
+
+
+def test_a_relay_for_troubles_alone_closes_no_alarm_and_is_no_channel(unit, pins, room):
+    rig = unit(pins.relay(events=["trouble.raised"]), hook(room), zones=["Yard", "Bay"])
+    pins.show(False, True, False)
+    pins.clear()
+    rig.alarm()
+    rig.pause("Bay", 5)
+    rig.reload(pins.relay(events=["trouble.raised"]))
+    until(lambda: "notify.none" in rig.troubles and pins.levels[-1:] == [(False, False)])
+    assert not any(alarm for alarm, _ in pins.levels)
+
+
 def test_a_suspect_closes_nothing_and_a_restart_does_not_drop_the_alarm(unit, pins):
     rig = unit(pins.relay())
     rig.suspect()
@@ -155,10 +195,10 @@ def test_a_test_alarm_moves_the_alarm_relay_only_if_asked(unit, pins, monkeypatc
 
 
 def test_killing_the_service_drops_the_trouble_relay_and_keeps_the_alarm(service, pins):
-    process = service(pins.relay())
-    until(lambda: pins.levels[-1:] == [(True, True)])
+    process = service(pins.relay(pause_pin=22))
+    pins.show(True, True, True)
     os.killpg(process.pid, signal.SIGKILL)
-    until(lambda: pins.levels[-1] == (True, False))
+    pins.show(True, False, False)
 
 
 def test_killing_the_service_drops_a_serial_servers_trouble_line(service, panel):
@@ -170,17 +210,17 @@ def test_killing_the_service_drops_a_serial_servers_trouble_line(service, panel)
 
 
 def test_a_hung_service_is_a_trouble_until_it_goes_on(service, pins):
-    process = service(pins.relay(), silence=0.5)
-    until(lambda: pins.levels[-1:] == [(True, True)])
+    process = service(pins.relay(pause_pin=22), silence=0.5)
+    pins.show(True, True, True)
     process.send_signal(signal.SIGSTOP)
-    until(lambda: pins.levels[-1] == (True, False))
+    pins.show(True, False, False)
     process.send_signal(signal.SIGCONT)
-    until(lambda: pins.levels[-1] == (True, True))
+    pins.show(True, True, True)
 
 
 def test_systemd_drops_the_trouble_relay_when_both_processes_are_killed(service, pins):
-    process = service(pins.relay())
-    until(lambda: pins.levels[-1:] == [(True, True)])
+    process = service(pins.relay(pause_pin=22))
+    pins.show(True, True, True)
     both = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for each in both:
@@ -190,4 +230,4 @@ def test_systemd_drops_the_trouble_relay_when_both_processes_are_killed(service,
     service_file = (Path(__file__).parents[2] / "systemd/flamewatch.service").read_text()
     arguments = re.search(r"^ExecStopPost=\S+/python (.*)", service_file, re.MULTILINE)[1].split()
     subprocess.run([sys.executable, *arguments], check=True)
-    assert pins.levels[-1] == (True, False)
+    pins.show(True, False, False)
