@@ -12,7 +12,14 @@ from pydantic import Field
 from edge.capture.settings import CameraSettings, WideSettings
 from edge.choices import Sensitivity
 from edge.errors import FlamewatchError
-from edge.incident.settings import MAX_AREAS, MAX_MASKED, AreaSettings, ZoneSettings, masked_share
+from edge.incident.settings import (
+    MAX_AREAS,
+    MAX_MASKED,
+    AreaSettings,
+    ShapeSettings,
+    ZoneSettings,
+    masked_share,
+)
 from edge.model.trouble import DEFAULT_CAMERA
 from edge.notify.settings import ChannelSettings
 from edge.ptz.settings import MountSettings, PtzSettings
@@ -24,7 +31,7 @@ from edge.web.settings import ConsoleSettings
 
 MAX_CAMERAS = 32
 
-_Area = TypeVar("_Area", bound=AreaSettings)
+_Area = TypeVar("_Area", bound=ShapeSettings)
 
 
 class UnitSettings(Section):
@@ -53,6 +60,7 @@ class Config(Section):
     detect: DetectSettings = DetectSettings()
     zone: tuple[ZoneSettings, ...] = Field((), max_length=MAX_AREAS * MAX_CAMERAS)
     mask: tuple[AreaSettings, ...] = Field((), max_length=MAX_AREAS * MAX_CAMERAS)
+    privacy: tuple[ShapeSettings, ...] = Field((), max_length=MAX_AREAS * MAX_CAMERAS)
     notify: tuple[ChannelSettings, ...] = ()
     evidence: EvidenceSettings = EvidenceSettings.model_construct()
     thermal: ThermalSettings = ThermalSettings.model_construct()
@@ -99,7 +107,7 @@ class Config(Section):
             raise SettingsError(
                 "[mount]: write each camera's own as [wide.mount], below its table", ("mount",)
             )
-        for table, areas in (("zone", self.zone), ("mask", self.mask)):
+        for table, areas in (("zone", self.zone), ("mask", self.mask), ("privacy", self.privacy)):
             names: dict[str, list[str]] = defaultdict(list)
             for index, area in enumerate(areas):
                 try:

@@ -3,13 +3,15 @@
 import logging
 import math
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 import cv2
+import numpy as np
+from numpy.typing import NDArray
 
-from edge.frame import Frame
+from edge.frame import Frame, Picture
 from edge.region import Box
 
 log = logging.getLogger(__name__)
@@ -19,12 +21,32 @@ ZOOM_WIDTH = 1920
 _QUALITY = 82
 
 PictureSource: TypeAlias = bytes | Path | Callable[[], bytes]
+Hidden: TypeAlias = NDArray[np.uint8]  # a coarse map of a picture: 1 where it must not be seen
+
+EVERYTHING: Hidden = np.ones((1, 1), np.uint8)
+_MAP = (480, 270)
+_GREY = 128  # in every plane of BGR and of YUV
 
 
-def jpeg(frame: Frame, max_width: int = ZOOM_WIDTH, box: Box | None = None) -> bytes:
+def hidden_by(polygons: Sequence[Sequence[tuple[float, float]]]) -> Hidden | None:
+    hidden = np.zeros(_MAP[::-1], np.uint8)
+    for polygon in polygons:  # one by one, since overlaps would cancel
+        cv2.fillPoly(hidden, [(np.array(polygon) * _MAP).astype(np.int32)], 1)
+    return np.asarray(cv2.dilate(hidden, np.ones((3, 3), np.uint8)), np.uint8) if polygons else None
+
+
+def blank(picture: Picture, hidden: Hidden) -> None:
+    picture[cv2.resize(hidden, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0] = _GREY
+
+
+def jpeg(
+    frame: Frame, max_width: int = ZOOM_WIDTH, box: Box | None = None, hidden: Hidden | None = None
+) -> bytes:
     shrink = math.ceil(frame.width / max_width)  # by a whole factor, which OpenCV does several times faster
-    width, height = frame.width // shrink, frame.height // shrink
+    width, height = frame.width // shrink, round(frame.height / frame.pixel_aspect) // shrink
     picture = frame.bgr((width, height))
+    if hidden is not None:
+        blank(picture, hidden)
     if box:
         line = max(2, width // 400)
         gap = 3 * line  # the line must not hide a small flame

@@ -89,7 +89,8 @@ class Bench:
         self.wide, self.zoom = SimFeed(unit.wide, self.clock), SimFeed(unit.zoom, self.clock)
         self.link = SimLink(unit, settings.protocol, self.clock)
         told = MountSettings(**(unit.mount_settings if mount is None else mount))
-        self.rig = PtzRig(settings, told, state_dir, (self.wide, self.zoom), self.clock, self.link)
+        self.rig = PtzRig(settings, self.zoom, self.clock, self.link)
+        self.rig.add_camera("wide", self.wide, told, state_dir)
 
     def aim_error(self, x: float, y: float) -> float:
         """Degrees between a point of the wide picture and the middle of the zoom picture, once at rest."""

@@ -44,7 +44,7 @@ def running(run: Callable[[threading.Event], None]) -> Iterator[None]:
 
 
 def run_demo(
-    output: Path, protocol: str, units: int | None, seconds: float | None, stop: threading.Event
+    output: Path, protocol: str, units: int | None, cameras: int, seconds: float | None, stop: threading.Event
 ) -> None:
     story = Narrator(output, stop)
     logging.basicConfig(level=logging.ERROR, force=True)  # the room's messages tell the story
@@ -56,7 +56,7 @@ def run_demo(
         flames = Flame(0), Flame(1)
         for flame in flames:
             flame.layer(0.0, (32, 48))  # compiled and alight before the cameras need it
-        site = stack.enter_context(Site(folder, protocol, on_message=story.receive))
+        site = stack.enter_context(Site(folder, protocol, on_message=story.receive, cameras=cameras))
         site.unit.world.add(Prop(Lamp(), bearing=4, elevation=-4, width=1.5))
         switches, port = site_switches(site, flames), free_port()
         channels = [{"kind": "webhook", "url": site.room.url, "secret": site.room.secret}]
@@ -85,7 +85,8 @@ def run_demo(
             for name, link in links.items():
                 story.expect(name, partial(_answers, link))
             story.begin(seconds)
-            story.say("site", f"A yard with a lamp, a wide camera, and a zoom camera on {protocol}.")
+            wide = "a wide camera" if cameras == 1 else f"{cameras} wide cameras"
+            story.say("site", f"A yard with a lamp, {wide}, and a zoom camera on {protocol}.")
             _play(story, links, tour, may_open=seconds is None)
     alarms = sum(message.type == "fire.alarm" for message in site.room.messages)
     story.print(f"Alarms: {alarms}. Pictures: {len(story.pictures)}, in {output}")

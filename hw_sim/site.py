@@ -31,6 +31,7 @@ class Site:
         protocol: str = "pelco-d",
         unit: SimUnit | None = None,
         on_message: Callable[[Message], None] | None = None,
+        cameras: int = 1,
     ) -> None:
         self.folder = folder.absolute()
         self.config = self.folder / "unit.toml"
@@ -39,14 +40,18 @@ class Site:
         self.unit = unit or SimUnit()
         self.wide = Stream(self.unit.wide.render)
         self.zoom = Stream(self.unit.zoom.render)
+        # They look round the rest of the yard, and none at what the first one sees.
+        self.bearings = [90 + 180 * n / (cameras - 2) if cameras > 2 else 180 for n in range(cameras - 1)]
+        self.further = [Stream(self.unit.another_wide(bearing).render) for bearing in self.bearings]
         self.room = Receiver(on_message)
         self.board = Board(self.folder / "temperature")
         self._protocol = protocol
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            for server in (self.wide, self.zoom, self.room):
+            for server in (self.wide, self.zoom, *self.further):
                 stack.enter_context(server)
+            stack.enter_context(self.room)
             self.link = stack.enter_context(wire(self.unit.head, self._protocol, self.folder))
             stop = threading.Event()
             warming = threading.Thread(target=self.board.follow_this_process, args=(stop,), name="board")
@@ -54,6 +59,8 @@ class Site:
             stack.callback(warming.join)
             stack.callback(stop.set)
             self.unit.write_calibration(self.state_dir)
+            for number, bearing in enumerate(self.bearings, start=2):
+                self.unit.write_calibration(self.state_dir / "cameras" / str(number), bearing)
             self.write_config()
             self._running = stack.pop_all()
         return self
@@ -63,7 +70,7 @@ class Site:
 
     def write_config(self, **changes: Any) -> None:
         """Each argument replaces a table, or with None leaves it out. No threshold is ever set."""
-        tables = {
+        tables: dict[str, Any] = {
             "unit": {"name": NAME, "state_dir": "state"},
             "wide": {"source": self.wide.url},
             "zoom": {"source": self.zoom.url},
@@ -73,6 +80,17 @@ class Site:
             "zone": ZONES,
             "notify": [{"kind": "webhook", "url": self.room.url, "secret": self.room.secret}],
         }
+        if self.further:
+            streams = zip((self.wide, *self.further), (0, *self.bearings), strict=True)
+            wide = [
+                {
+                    "name": f"Camera {number}",
+                    "source": stream.url,
+                    "mount": self.unit.mount_settings | {"heading": bearing},
+                }
+                for number, (stream, bearing) in enumerate(streams, start=1)
+            ]
+            tables |= {"wide": wide, "mount": None, "zone": [zone | {"camera": "Camera 1"} for zone in ZONES]}
         self.config.write_text(to_toml(tables | changes), encoding="utf-8")
 
     def ignite(

@@ -27,9 +27,14 @@ def site_switches(site: Site, flames: Sequence[Flame]) -> dict[str, Switch]:
     def overheat(on: bool) -> None:
         site.board.ambient, site.board.temperature = (75.0, 88.0) if on else (25.0, 45.0)
 
+    further = {
+        f"camera-{number}": fire(f"camera {number}", Flame(number), bearing + 10, -14, 7)
+        for number, bearing in enumerate(site.bearings, start=2)
+    }
     return {
         "west": fire("west", flames[0], -22, -14, 6),
         "east": fire("east", flames[1], 24, -11, 5),
+        **further,
         "camera": Switch(
             "Unplug the wide camera",
             "Plug the camera in",

@@ -39,7 +39,11 @@ def tour_unit(story: Narrator, board: Switchboard, room: Receiver, api: Api) -> 
     story.say("site", "Someone pulls the wide camera's cable.")
     board.turn("camera", True)
     expect("trouble.raised", 1)
-    story.say("site", "The cable is put back. Both fires still burn, and neither alarms twice.")
+    for camera in api.cameras[1:]:
+        story.say("site", f"Meanwhile a fire starts before {camera.name}.")
+        board.turn(f"camera-{camera.number}", True)
+        expect("fire.update", 1, expect("fire.alarm", camera.number + 1).data["incident"])
+    story.say("site", "The cable is put back. The fires still burn, and are the same incidents.")
     board.turn("camera", False)
     expect("trouble.cleared", 1)
 

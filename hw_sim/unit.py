@@ -16,6 +16,8 @@ from hw_sim.optics import Projection, attitude
 from hw_sim.world import SimCamera, World
 from hw_sim.yard import MAST_HEIGHT
 
+_FURTHER_SIZE = (640, 360)
+
 
 @dataclass(frozen=True, slots=True)
 class Installation:
@@ -96,6 +98,12 @@ class SimUnit:
             self.world, lambda t: zoom_view(*(axis.actual(t - built.video_delay) for axis in self.head.axes))
         )
 
+    def another_wide(self, bearing: float) -> SimCamera:
+        """A further fixed camera on the mast."""
+        built = self.installation
+        view = Projection(attitude(bearing, built.wide_tilt, 0), built.wide_field, _FURTHER_SIZE)
+        return SimCamera(self.world, lambda t: view)
+
     @property
     def mount_settings(self) -> dict[str, float]:
         """The [mount] table that its installer would write."""
@@ -108,11 +116,11 @@ class SimUnit:
             "height": MAST_HEIGHT,
         }
 
-    def write_calibration(self, state_dir: Path) -> None:
+    def write_calibration(self, state_dir: Path, bearing: float = 0.0) -> None:
         """Record the nominal geometry as a calibration, which it is for the default installation."""
         if self.installation != Installation():
             raise ValueError("this installation has to be calibrated for real")
-        ptz, mount = PtzSettings(port="unused"), MountSettings(**self.mount_settings)
+        ptz, mount = PtzSettings(port="unused", centre_pan=bearing), MountSettings(**self.mount_settings)
         mapping = Mapping.nominal(ptz, mount, ptz.head_profile())
         Calibration(made=datetime.now(UTC), error=self.installation.backlash / 2, mapping=mapping).save(
             state_dir

@@ -1,4 +1,4 @@
-"""The [[zone]] and [[mask]] tables."""
+"""The [[zone]], [[mask]] and [[privacy]] tables."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -16,10 +16,9 @@ MAX_POINTS = 64
 MAX_MASKED = 0.95  # of the picture
 
 
-class AreaSettings(Section):
+class ShapeSettings(Section):
     name: str = Field(min_length=1, max_length=100)
     camera: str | None = None  # needed only when there are several
-    hours: Hours | None = None
     box: tuple[StrictFloat, ...] | None = None
     points: tuple[tuple[StrictFloat, StrictFloat], ...] | None = Field(
         None, min_length=3, max_length=MAX_POINTS
@@ -40,6 +39,10 @@ class AreaSettings(Section):
 
     def area(self) -> Area:
         return Area.from_box(self.name, Box(*self.box)) if self.box else Area(self.name, self.points or ())
+
+
+class AreaSettings(ShapeSettings):
+    hours: Hours | None = None
 
 
 class ZoneSettings(AreaSettings):

@@ -35,6 +35,7 @@ class Aimer:
     ) -> None:
         self.mover, self.wide, self.zoom, self.mapping = mover, wide, zoom, mapping
         self.facing: Pose | None = None  # by the picture, after the last aim that could be checked
+        self.confirmed = AimedFrame(None)
         self._video_delay, self._clock = video_delay, clock
         self._steering = steering.Steering(mover.head, mover.profile, clock, self._sight)
 
@@ -110,7 +111,14 @@ class Aimer:
     def confirm(self, frame: Frame | None, guess: Pose, scales: tuple[float, ...] = (1.0,)) -> Pose | None:
         """The pose that a frame shows, if it is near the guess."""
         wide = self.wide.current()
-        return align(wide, frame, self.mapping, guess, _REACH, scales) if wide and frame else None
+        seen = align(wide, frame, self.mapping, guess, _REACH, scales) if wide and frame else None
+        self.confirmed = AimedFrame(frame, seen)
+        return seen
+
+    def pose_of(self, frame: Frame) -> Pose | None:
+        """What a zoom frame shows, if that is still the last confirmed view. Any thread may ask."""
+        last = self.confirmed
+        return last.seen if last.frame and last.seen and same_view(last.frame, frame) else None
 
     def _corrected(self, want: Pose, command: Pose, shot: AimedFrame) -> AimedFrame:
         frame, seen = shot.frame, shot.seen

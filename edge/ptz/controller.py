@@ -13,7 +13,6 @@ from typing import Any
 
 from edge.errors import FlamewatchError
 from edge.model.trouble import ReportTrouble
-from edge.pictures import jpeg
 from edge.ptz.aiming import AimedFrame
 from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
@@ -54,6 +53,7 @@ class Request:
 
     work: Callable[[PtzRig], Any]
     activity: Activity | None
+    camera: str | None = None  # whose picture it refers to
     done: Future[Any] = field(default_factory=Future)
 
 
@@ -82,6 +82,7 @@ class PtzController:
         self._scheduler = Scheduler(rig.settings.dismiss_for, self._looks_closer)
         self._glimmers, self._rota = Glimmers(), GlimmerRota(rig.settings.dismiss_for)
         self._test_places = itertools.cycle(_TEST_PLACES)
+        self._tests = 0
         self._connect_at = self._poll_at = -math.inf
         self._home_at = math.inf
         self._link_fault, self._link_failures = "", 0
@@ -91,7 +92,8 @@ class PtzController:
     def step(self) -> None:
         """Do the most urgent thing there is, if any, and return when it is done or given up."""
         self._keep_up()
-        self._health.calibration(self._rig.calibration_fault)
+        for camera in self._rig.views:
+            self._health.calibration(camera, self._rig.calibration_fault(camera))
         try:
             self._act()
         except (LinkError, NoAnswer, MoveError) as error:  # from opening the link, or from a stop
@@ -150,6 +152,7 @@ class PtzController:
             self._test()
         elif now >= self._home_at:
             self._begin(Activity.IDLE)
+            self._rig.use(self._rig.served[0])
             self._rig.aimer.go(self._rig.aimer.mapping.home)
             self._home_at = math.inf
 
@@ -227,6 +230,7 @@ class PtzController:
     def _run(self, request: Request) -> None:
         if not request.done.set_running_or_notify_cancel():
             return
+        self._rig.use(request.camera or self._rig.camera)
         calibration = self._rig.calibration
         if request.activity is Activity.OPERATOR:
             self._yield_to_operator()
@@ -247,7 +251,7 @@ class PtzController:
             if request.activity is Activity.OPERATOR:
                 self._steered_at = self._now()
         if self._rig.calibration is not calibration:
-            self._health.recalibrated()
+            self._health.recalibrated(self._rig.camera)
         request.done.set_result(result)
 
     def _refuse_requests(self, why: str) -> None:
@@ -256,6 +260,7 @@ class PtzController:
                 done.set_exception(FlamewatchError(why))
 
     def _visit(self, target: Target) -> ZoomResult:
+        self._rig.use(target.camera)
         self._begin(Activity.FIRE if target.fire else Activity.SUSPECT)
         try:
             result = self._picture(target) if target.fire else self._judge(target)
@@ -278,28 +283,35 @@ class PtzController:
         for shot in self._rig.aimer.shots(want):
             self._note_arrival(shot, start, want)
             if shot.frame and shot.seen:
-                result = ZoomResult(fire.key, fire.box, ZoomOutcome.PICTURED, jpeg(shot.frame))
+                result = ZoomResult(fire.key, fire.box, ZoomOutcome.PICTURED, self._rig.jpeg(shot.frame))
             elif shot.frame and not (self._health.stuck or self._rig.mover.silence):
                 note = "the zoom picture could not be matched to the wide one, and may show another place"
-                result = ZoomResult(fire.key, fire.box, ZoomOutcome.UNVERIFIED, jpeg(shot.frame), note=note)
+                result = ZoomResult(
+                    fire.key, fire.box, ZoomOutcome.UNVERIFIED, self._rig.jpeg(shot.frame), note=note
+                )
             self._record(fire, result, final=False)
         return result
 
     def _judge(self, suspect: Target) -> ZoomResult:
         # A detector for each look, since one that was kept would keep its last frames too.
         judged = look_closer(suspect.box, self._rig.aimer, self._make_detector(), self._rig.clock)
-        picture = jpeg(judged.frame) if judged.frame else None
+        picture = self._rig.jpeg(judged.frame) if judged.frame else None
         return ZoomResult(suspect.key, suspect.box, judged.outcome, picture, judged.confidence, judged.note)
 
     def _can_test(self) -> bool:
         aimer = self._rig.aimer
-        return not aimer.mover.silence and (
-            aimer.zoom is None or bool(aimer.wide.current() and aimer.picture())
-        )
+        return not aimer.mover.silence and (aimer.zoom is None or bool(self._testable() and aimer.picture()))
+
+    def _testable(self) -> list[str]:
+        return [name for name in self._rig.served if self._rig.views[name].aimer.wide.current()]
 
     def _test(self) -> None:
         """A head that has seized up, or been knocked, must be found before a fire finds it."""
         self._begin(Activity.TESTING)
+        cameras = self._testable() or self._rig.served
+        self._tests += 1
+        doubted = self._health.doubted
+        self._rig.use(doubted if doubted in cameras else cameras[self._tests % len(cameras)])
         aimer = self._rig.aimer
         want, start = aimer.framing(next(self._test_places)), aimer.mover.pose
         *_, shot = aimer.shots(want)
@@ -310,13 +322,13 @@ class PtzController:
             and has_detail(shot.frame)
             and has_detail(aimer.wide.current())
         ):
-            self._health.aimed(LOST)
-        self._health.plan_test(self._now())
+            self._health.aimed(self._rig.camera, LOST)
+        self._health.plan_test(self._now(), len(self._rig.served))
 
     def _note_stuck(self, error: MoveError) -> None:
         self._home_at = math.inf
         self._health.movement(str(error))
-        self._health.plan_test(self._now())
+        self._health.plan_test(self._now(), len(self._rig.served))
         self._rig.mover.halt()
 
     def _note_arrival(self, shot: AimedFrame, start: Pose | None, want: Pose) -> None:
@@ -327,4 +339,4 @@ class PtzController:
                 self._scheduler.retry(self._now())
             self._health.movement(None)
         if shot.miss is not None and self._rig.calibration:
-            self._health.aimed(shot.miss)
+            self._health.aimed(self._rig.camera, shot.miss)

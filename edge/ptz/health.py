@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import deque
 
-from edge.model.trouble import ReportTrouble
+from edge.model.trouble import ReportTrouble, camera_key, reporting_for
 
 SELF_TEST_EVERY = 3600.0  # seconds, like the next two
 RETEST_EVERY = 15.0  # while something is wrong; it slows down to a twelfth of an hour
@@ -20,7 +20,7 @@ class HeadHealth:
         self._told: dict[str, str | None] = {}
         self._retests = 0
         self._held_since = math.inf
-        self._misses: deque[float] = deque(maxlen=3)
+        self._misses: dict[str, deque[float]] = {}  # by wide camera
 
     @property
     def stuck(self) -> bool:
@@ -36,8 +36,8 @@ class HeadHealth:
     def movement(self, fault: str | None) -> None:
         self._tell("ptz.move", fault)
 
-    def calibration(self, fault: str | None) -> None:
-        self._tell("ptz.calibration", fault)
+    def calibration(self, camera: str, fault: str | None) -> None:
+        reporting_for(camera, self._tell)("ptz.calibration", fault)
 
     def held(self, by_another: bool, last_moved: float) -> None:
         """A tour left running on the head looks like an operator who never lets go."""
@@ -45,26 +45,35 @@ class HeadHealth:
         fault = "something else keeps moving the zoom camera: switch off the head's own tours and tracking"
         self._tell("ptz.held", fault if last_moved > self._held_since + LONGEST_HOLD else None)
 
-    def aimed(self, miss: float) -> None:
+    @property
+    def doubted(self) -> str | None:
+        """A wide camera at which it seems to aim badly."""
+        drifted = (name for name in self._misses if self._told.get(camera_key("ptz.drift", name)))
+        missed = (name for name, misses in self._misses.items() if misses[-1] > DRIFT)
+        return next(missed, None) or next(drifted, None)
+
+    def aimed(self, camera: str, miss: float) -> None:
         """One miss may be a mismatch, so it takes two of the last three."""
-        self._misses.append(miss)
-        usual = statistics.median_low(self._misses)
-        if usual > DRIFT and len(self._misses) > 1:
+        misses = self._misses.setdefault(camera, deque(maxlen=3))
+        misses.append(miss)
+        usual, tell = statistics.median_low(misses), reporting_for(camera, self._tell)
+        if usual > DRIFT and len(misses) > 1:
             how = "no longer finds the wide camera's view" if usual == LOST else f"aims {usual:.1f}° off"
-            self._tell("ptz.drift", f"the zoom camera {how}: run `flamewatch calibrate`")
+            tell("ptz.drift", f"the zoom camera {how}: run `flamewatch calibrate`")
         elif usual < 0.7 * DRIFT:
-            self._tell("ptz.drift", None)
+            tell("ptz.drift", None)
 
-    def recalibrated(self) -> None:
-        self._misses.clear()
-        self._tell("ptz.drift", None)
+    def recalibrated(self, camera: str) -> None:
+        self._misses.pop(camera, None)
+        self._tell(camera_key("ptz.drift", camera), None)
 
-    def plan_test(self, now: float) -> None:
-        if self.stuck or self._told.get("ptz.drift") or (self._misses and self._misses[-1] > DRIFT):
+    def plan_test(self, now: float, cameras: int) -> None:
+        """Each camera has its turn within SELF_TEST_EVERY."""
+        if self.stuck or self.doubted:
             self.test_at = now + min(RETEST_EVERY * 2 ** min(self._retests // 4, 5), SELF_TEST_EVERY / 12)
             self._retests += 1
         else:
-            self.test_at, self._retests = now + SELF_TEST_EVERY, 0
+            self.test_at, self._retests = now + SELF_TEST_EVERY / cameras, 0
 
     def _tell(self, key: str, fault: str | None) -> None:
         if self._told.get(key, "") != fault:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.pictures import jpeg
 from edge.ptz.controller import Activity
 from edge.ptz.errors import MoveError, NoAnswer, StoppedShort
 from edge.ptz.feed import same_view
@@ -74,9 +73,11 @@ def preset(rig: PtzRig, say: Say, number: int, store: bool) -> str:
 
 def aim(rig: PtzRig, say: Say, box: list[float], fill: float = FILL) -> dict[str, Any]:
     """Frame a box of the wide picture. A box of no size is a point."""
+    if rig.camera not in rig.served:
+        raise FlamewatchError(f"the zoom camera is not calibrated against {rig.camera!r}")
     want = rig.aimer.framing(Box(*box), fill)
     *_, shot = rig.aimer.shots(want if Box(*box).area else want._replace(zoom=min(want.zoom, _POINT_ZOOM)))
-    picture = shot.frame and base64.b64encode(jpeg(shot.frame)).decode()
+    picture = shot.frame and base64.b64encode(rig.jpeg(shot.frame)).decode()
     return {"pose": str(rig.mover.pose or shot.seen or want), "matched": bool(shot.seen), "picture": picture}
 
 
@@ -90,6 +91,7 @@ def streams(rig: PtzRig, say: Say, rtsp_port: int | None) -> dict[str, str]:
 
 def exercise(rig: PtzRig, say: Say) -> str:
     """Move each axis, and the zoom to its end. If that fails, find out what the head can do instead."""
+    rig.use(rig.served[0])
     home, rig.mover.pose = rig.aimer.mapping.home, None
     try:
         before = rig.aimer.go(Pose(wrap(home.pan + 10), home.tilt - 5, min(2, rig.profile.longest_zoom)))
@@ -157,6 +159,8 @@ def calibrate(rig: PtzRig, say: Say) -> float:
 def clicking_page(rig: PtzRig, say: Say) -> str:
     from edge.ptz.calibration import by_hand
 
+    if any(view.hidden is not None for view in rig.views.values()):
+        raise FlamewatchError("the page would show the privacy areas: take them out of unit.toml meanwhile")
     return by_hand.clicking_page(rig, say)
 
 
@@ -180,6 +184,7 @@ class Operation(NamedTuple):
     work: Callable[..., Any]
     activity: Activity | None
     needs_pictures: bool = False
+    of_a_camera: bool = False  # so with several wide cameras, one must be named
 
 
 OPERATIONS = {
@@ -189,11 +194,11 @@ OPERATIONS = {
     "drive": Operation(drive, Activity.OPERATOR),
     "stop": Operation(stop, Activity.OPERATOR),
     "preset": Operation(preset, Activity.OPERATOR),
-    "aim": Operation(aim, Activity.OPERATOR, needs_pictures=True),
+    "aim": Operation(aim, Activity.OPERATOR, needs_pictures=True, of_a_camera=True),
     "exercise": Operation(exercise, Activity.TESTING, needs_pictures=True),
-    "calibrate": Operation(calibrate, Activity.CALIBRATING, needs_pictures=True),
-    "clicking_page": Operation(clicking_page, Activity.CALIBRATING, needs_pictures=True),
-    "fit_clicked": Operation(fit_clicked, Activity.CALIBRATING),
+    "calibrate": Operation(calibrate, Activity.CALIBRATING, needs_pictures=True, of_a_camera=True),
+    "clicking_page": Operation(clicking_page, Activity.CALIBRATING, needs_pictures=True, of_a_camera=True),
+    "fit_clicked": Operation(fit_clicked, Activity.CALIBRATING, of_a_camera=True),
 }
 
 

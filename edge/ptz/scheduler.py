@@ -29,6 +29,7 @@ class _Entry:
 
 @dataclass(frozen=True, slots=True)
 class _Dismissal:
+    camera: str
     place: Box
     until: float
 
@@ -74,7 +75,9 @@ class Scheduler:
             entry.target = target
             if target.fire:
                 continue
-            dismissed = any(_fits(target.box, d.place, 0.3) for d in self._dismissals)
+            dismissed = any(
+                d.camera == target.camera and _fits(target.box, d.place, 0.3) for d in self._dismissals
+            )
             if dismissed and entry.told is not ZoomOutcome.DISMISSED:
                 entry.told = ZoomOutcome.DISMISSED
                 results.append(
@@ -112,7 +115,7 @@ class Scheduler:
         """Note a visit, or a stopgap picture on the way. Returns whether the unit should hear of it."""
         entry = self._entries.get((target.key, target.fire)) or _Entry(target, now)
         if result.outcome is ZoomOutcome.DISMISSED:
-            self._dismissals.append(_Dismissal(target.box, now + self._dismiss_for))
+            self._dismissals.append(_Dismissal(target.camera, target.box, now + self._dismiss_for))
         if final:
             self._facing, entry.visited, entry.framed = entry, now, target.box
             failed = result.outcome in (ZoomOutcome.UNVERIFIED, ZoomOutcome.UNRESOLVED, ZoomOutcome.PROMOTED)

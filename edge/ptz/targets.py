@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from edge.model.trouble import DEFAULT_CAMERA
 from edge.region import Box
 
 GLIMMER = ("suspect", None)  # the key of a suspect that the zoom camera picked for itself
@@ -14,6 +15,7 @@ class Target:
     key: Hashable  # the same for as long as it is the same fire or suspect
     box: Box  # in the wide picture
     fire: bool
+    camera: str = DEFAULT_CAMERA
 
 
 class ZoomOutcome(StrEnum):

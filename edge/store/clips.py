@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import av
+import numpy as np
 from av.container import OutputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
@@ -21,6 +22,7 @@ from edge.capture.pre_event import Piece, PreEventBuffer
 from edge.clock import Now, system_now
 from edge.model.events import FireEvent
 from edge.model.trouble import ReportTrouble
+from edge.pictures import Hidden, blank
 from edge.store.settings import EvidenceSettings
 
 log = logging.getLogger(__name__)
@@ -32,17 +34,17 @@ _SLACK = 5.0  # seconds of video beyond one clip, for when the worker is late
 _LOOK_S = 0.5
 
 
-def to_mp4(pieces: Sequence[Piece]) -> bytes:
+def to_mp4(pieces: Sequence[Piece], hidden: Hidden | None = None) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", format="mp4") as container:
-        if template := _template_for_copying(pieces):
+        if hidden is None and (template := _template_for_copying(pieces)):
             stream = container.add_stream_from_template(template, opaque=True)
             _set_upright(stream, pieces)
             for packet in _packets(pieces):
                 packet.stream = stream
                 container.mux(packet)
         else:
-            _encode(pieces, container)
+            _encode(pieces, container, hidden)
     return file.getvalue()
 
 
@@ -81,7 +83,15 @@ def _frames(pieces: Sequence[Piece]) -> Iterator[VideoFrame]:
     yield from decoder.decode(None)
 
 
-def _encode(pieces: Sequence[Piece], container: OutputContainer) -> None:
+def _blanked(frame: VideoFrame, hidden: Hidden) -> VideoFrame:
+    """A copy, since the decoder may predict later pictures from this one."""
+    planes, height, width = frame.to_ndarray().astype(np.uint8), frame.height, frame.width
+    for plane in (planes[:height], *planes[height:].reshape(2, height // 2, width // 2)):
+        blank(plane, hidden)
+    return VideoFrame.from_ndarray(planes, "yuv420p")
+
+
+def _encode(pieces: Sequence[Piece], container: OutputContainer, hidden: Hidden | None) -> None:
     coding = pieces[0].source.coding
     shrink = math.ceil(coding.width / _ENCODED_WIDTH)
     stream = container.add_stream("libx264", options={"preset": "ultrafast", "crf": "26", "threads": "1"})
@@ -94,6 +104,8 @@ def _encode(pieces: Sequence[Piece], container: OutputContainer) -> None:
         if at >= due:
             due = at + _ENCODED_INTERVAL
             small = frame.reformat(encoder.width, encoder.height, "yuv420p", dst_color_range=ColorRange.MPEG)
+            if hidden is not None:
+                small = _blanked(small, np.ascontiguousarray(np.rot90(hidden, coding.rotate // 90)))
             small.time_base, small.pts = _TICK, round((at - times[0]) / _TICK)
             small.pict_type = 0  # the encoder chooses its own keyframes
             container.mux(stream.encode(small))
@@ -110,6 +122,7 @@ class ClipRecorder:
         self,
         settings: EvidenceSettings,
         save: Callable[[FireEvent, bytes], None],
+        hidden: Callable[[str], Hidden | None],
         report: ReportTrouble,
         now: Now = system_now,
     ) -> None:
@@ -117,6 +130,7 @@ class ClipRecorder:
         self.beat = now().t
         self._buffers: dict[str | None, PreEventBuffer] = {}  # by camera
         self._save = save
+        self._hidden = hidden
         self._report = report
         self._now = now
         self._changed = threading.Condition()
@@ -166,9 +180,10 @@ class ClipRecorder:
         buffer, settings = self._buffers.get(alarm.camera), self.settings
         pieces = buffer.cut(t - settings.clip_before, t, t + settings.clip_after) if buffer else []
         # The fire may cut the power, so what led up to it is saved at once where that is cheap.
-        if pieces and (whole or _template_for_copying(pieces)):
+        hidden = self._hidden(alarm.camera or "")
+        if pieces and (whole or (hidden is None and _template_for_copying(pieces))):
             try:
-                self._save(alarm, to_mp4(pieces))
+                self._save(alarm, to_mp4(pieces, hidden))
                 self._report("store.clip", None)
             except Exception as error:
                 log.exception("Cannot cut a clip")

@@ -31,7 +31,8 @@ def _answer(api: Api, request: Any, say: Say) -> object:
             name = camera and api.pipeline(camera).name
             return [each.to_json() for each in api.state.paused if name in (None, each.camera)]
         case {"action": "head", "name": str(name), "arguments": dict(arguments), "trace": bool(trace)}:
-            return _borrow_head(partial(api.head.request, name, arguments), say, trace)
+            camera = request.get("camera") and api.pipeline(request["camera"]).name
+            return _borrow_head(partial(api.head.request, name, arguments, camera=camera), say, trace)
     api.command_and_store(parse_command(json.dumps(request).encode(), default_by="command line"))
     return None
 

@@ -14,7 +14,7 @@ from edge.model.detection import Detection
 from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent, TroubleEvent
 from edge.model.state import UnitState
-from edge.pictures import WIDE_WIDTH, Pictures, PictureSource, jpeg
+from edge.pictures import WIDE_WIDTH, Hidden, Pictures, PictureSource, jpeg
 from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.region import Region
 
@@ -25,12 +25,13 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, manager: AlarmManager, now: Now) -> None:
+    def __init__(self, manager: AlarmManager, hidden: Callable[[str], Hidden | None], now: Now) -> None:
         # Each is called with the lock held, so it must not block.
         self.subscribers: list[Callable[[Change], None]] = [_log]
         self.on_targets: Callable[[str, Sequence[Target]], None] = lambda camera, targets: None
         self.frames: dict[str, Frame] = {}  # the last that each camera analysed
         self._manager = manager
+        self._hidden = hidden
         self._now = now
         self._lock = threading.Lock()
         self._faults: queue.SimpleQueue[tuple[str, str | None]] = queue.SimpleQueue()
@@ -94,7 +95,7 @@ class Dispatcher:
         sources: dict[str, PictureSource] = dict(event.pictures)
         frame = self.frames.get(event.camera or "")
         if isinstance(event, Detection) and event.type in _PICTURED and frame:
-            sources["wide"] = partial(jpeg, frame, WIDE_WIDTH, event.box)
+            sources["wide"] = partial(jpeg, frame, WIDE_WIDTH, event.box, self._hidden(event.camera or ""))
         return event.model_copy(update={"pictures": Pictures(sources)})
 
     def _publish(self, change: Change) -> None:

@@ -13,23 +13,34 @@ from edge.ptz.operations import OPERATIONS, Say, perform
 from edge.ptz.rig import PtzRig
 from edge.unit.camera_folders import camera_folders
 from edge.unit.control_socket import NotRunning, ask
+from edge.unit.privacy import hidden_in
 
 _CAMERA_PATIENCE = 12.0  # seconds
 _UNIT_PATIENCE = 120.0  # seconds without a line
 
 
-def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trace: bool = False) -> Any:
+def request(
+    config: Config,
+    name: str,
+    arguments: dict[str, Any],
+    say: Say,
+    trace: bool = False,
+    camera: str | None = None,
+) -> Any:
     if config.ptz is None:
         raise FlamewatchError("the configuration has no [ptz] table")
+    camera = config.camera(camera).name if camera or OPERATIONS[name].of_a_camera else None
     with contextlib.suppress(NotRunning):
-        asked = {"action": "head", "name": name, "arguments": arguments, "trace": trace}
+        asked = {"action": "head", "name": name, "arguments": arguments, "trace": trace, "camera": camera}
         return ask(config.unit.state_dir, asked, _UNIT_PATIENCE, say)
     clock = RealClock()
     wide, zoom = LatestFrame(clock), LatestFrame(clock)
     pictures = OPERATIONS[name].needs_pictures and config.zoom is not None
-    served, folder = next(iter(camera_folders(config).items()))
-    rig = PtzRig(config.ptz, config.mount_of(served), folder, (wide, zoom if pictures else None), clock)
+    rig = PtzRig(config.ptz, zoom if pictures else None, clock)
+    for each, folder in camera_folders(config).items():
+        rig.add_camera(each, wide, config.mount_of(each), folder, hidden_in(config, each))
     rig.load_calibration()
+    rig.use(camera or rig.camera)
     if trace:
         rig.trace = say
     with contextlib.ExitStack() as stack:
@@ -37,12 +48,12 @@ def request(config: Config, name: str, arguments: dict[str, Any], say: Say, trac
         rig.connect()
         if pictures and config.zoom:
             cameras = {
-                "wide": stack.enter_context(Camera(config.cameras[served], on_frame=wide.offer)),
+                "wide": stack.enter_context(Camera(config.cameras[rig.camera], on_frame=wide.offer)),
                 "zoom": stack.enter_context(Camera(config.zoom, on_frame=zoom.offer)),
             }
-            for which, camera in cameras.items():
-                if camera.wait(0.0, _CAMERA_PATIENCE) is None:
-                    say(f"The {which} camera gives no picture: {camera.fault or 'it sends nothing'}")
+            for which, video in cameras.items():
+                if video.wait(0.0, _CAMERA_PATIENCE) is None:
+                    say(f"The {which} camera gives no picture: {video.fault or 'it sends nothing'}")
         try:
             return perform(rig, name, arguments, say)
         except BaseException:  # Ctrl-C too

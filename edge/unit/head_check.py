@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from edge.config import Config
 from edge.errors import FlamewatchError
-from edge.ptz.calibration_file import load_calibration
+from edge.model.trouble import DEFAULT_CAMERA
+from edge.ptz.calibration_file import FILE_NAME, load_calibration
 from edge.unit.camera_folders import camera_folders
 from edge.unit.head_access import request
 
@@ -25,13 +26,15 @@ def check_head(config: Config) -> list[HeadFinding]:
         head = HeadFinding("head", False, str(error))
     if not config.ptz.head_profile().absolute_moves:
         return [head, HeadFinding("calibration", True, "none is needed: the head is steered by pictures")]
-    try:
-        calibration = load_calibration(next(iter(camera_folders(config).values())))
-    except FlamewatchError as error:
-        return [head, HeadFinding("calibration", False, str(error))]
-    return [
-        head,
-        HeadFinding(
-            "calibration", True, f"made on {calibration.made:%Y-%m-%d}, {calibration.error:.2f}° off"
-        ),
-    ]
+    made, faults = [], []
+    for camera, folder in camera_folders(config).items():
+        name = "calibration" if camera == DEFAULT_CAMERA else f"calibration {camera!r}"
+        try:
+            calibration = load_calibration(folder)
+            made.append(
+                HeadFinding(name, True, f"made on {calibration.made:%Y-%m-%d}, {calibration.error:.2f}° off")
+            )
+        except FlamewatchError as error:
+            faults.append((HeadFinding(name, False, str(error)), (folder / FILE_NAME).exists()))
+    # A head need not serve every camera, but it must serve one.
+    return [head, *made, *([fault for fault, damaged in faults if damaged] if made else [faults[0][0]])]

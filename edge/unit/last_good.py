@@ -14,6 +14,7 @@ from pydantic import Field
 
 from edge.config import Config, config_from
 from edge.errors import FlamewatchError
+from edge.incident.settings import ShapeSettings
 from edge.notify.settings import UnusableSettings
 from edge.record import Record
 from edge.settings_file import SettingsError, naming, read_tables, read_text
@@ -21,6 +22,7 @@ from edge.settings_file import SettingsError, naming, read_tables, read_text
 _MOST_MISTAKES = 50
 # Each of their keys has a safe default. Any other table is left out whole: half a mask could blind.
 _KEY_BY_KEY = {"unit", "wide", "zoom", "mount", "detect", "evidence", "thermal", "web"}
+_WHOLE_PICTURE = ShapeSettings(name="in place of a privacy area with a mistake", box=(0, 0, 1, 1))
 
 log = logging.getLogger(__name__)
 
@@ -92,18 +94,20 @@ def _readable(text: str) -> dict[str, Any]:
 
 
 def _salvaged(tables: dict[str, Any], path: Path) -> Config:
-    tables, unusable = copy.deepcopy(tables), []
+    tables, unusable, changes = copy.deepcopy(tables), [], dict[str, Any]()
     for _ in range(_MOST_MISTAKES):
         try:
             config = config_from(tables, path)
         except SettingsError as error:
+            if error.place[:1] == ("privacy",):
+                changes["privacy"] = (_WHOLE_PICTURE,)
             if stand_in := _leave_out(tables, error):
                 unusable.append(stand_in)
             continue
         channels = list(config.notify)
         for index, channel in reversed(unusable):
             channels.insert(index, channel)  # type: ignore[arg-type]
-        return config.model_copy(update={"notify": tuple(channels)})
+        return config.model_copy(update=changes | {"notify": tuple(channels)})
     raise FlamewatchError("too many mistakes")
 
 

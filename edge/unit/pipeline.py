@@ -19,11 +19,13 @@ from edge.errors import FlamewatchError
 from edge.frame import Frame
 from edge.incident.manager import Areas
 from edge.model.trouble import camera_of, reporting_for
+from edge.pictures import EVERYTHING, Hidden
 from edge.region import Region
 from edge.schedule import in_hours
 from edge.store.clips import ClipRecorder
 from edge.unit.areas import AreaBook
 from edge.unit.dispatcher import Dispatcher
+from edge.unit.privacy import hidden_in
 from edge.unit.wall_clock import WallClock
 
 if TYPE_CHECKING:
@@ -61,6 +63,7 @@ class Pipeline:
         self.name = name
         self.folder = folder
         self.settings = config.cameras[name]
+        self.hidden: Hidden | None = EVERYTHING  # by privacy areas
         self.faults: dict[str, str] = {}  # those that hold now, whose troubles may linger
         self._report = reporting_for(name, dispatcher.report)
         self._local: Callable[[], datetime | None] = lambda: clock.local(now())
@@ -95,6 +98,7 @@ class Pipeline:
         if not settings.same_camera(self.settings):
             self.camera.settings = settings
         self.settings = settings
+        self.hidden = hidden_in(config, self.name)
         self.areas.configure(config)
 
     def tick(self, t: float) -> None:

@@ -20,6 +20,7 @@ from edge.model.stored import Stored
 from edge.model.trouble import camera_key
 from edge.notify.notifier import Notifier
 from edge.notify.routes import addresses_of, routes_of
+from edge.pictures import EVERYTHING, Hidden
 from edge.ptz.place import locate
 from edge.region import Box
 from edge.store.clips import ClipRecorder
@@ -44,7 +45,7 @@ from edge.web.server import WebServer
 TICK_S = 0.5
 LOAD_S = 3.0  # that watching waits for the store, whose incidents it would otherwise not continue
 STOP_S = 4.0
-_ZOOM = ("zoom", "ptz", "detect")  # the tables that it is built from
+_ZOOM = ("zoom", "ptz", "detect", "privacy")  # the tables that it is built from
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +75,7 @@ class Service:
 
         self.pipelines: dict[str, Pipeline] = {}
         self.api = Api(name, self, now)
-        self.dispatcher = Dispatcher(AlarmManager(name, self._locate), now)
+        self.dispatcher = Dispatcher(AlarmManager(name, self._locate), self._hidden, now)
         self.dispatcher.subscribers += [self._deliver, self._want_clip, lambda _: self._changes.announce()]
         self.dispatcher.on_targets = lambda camera, targets: self.zoom.set_targets(camera, targets)
         self._report = report = self.dispatcher.report
@@ -82,7 +83,9 @@ class Service:
         routes = routes_of(config.notify)
         self.store = StoreWriter(state_dir, config.evidence, report, self._resume, addresses_of(routes), now)
         self.notifier = Notifier(routes, self.api, lambda *how: self.store.write(Settled(*how)), report, now)
-        self.clips = ClipRecorder(config.evidence, partial(self.store.save_file, name=CLIP), report, now)
+        self.clips = ClipRecorder(
+            config.evidence, partial(self.store.save_file, name=CLIP), self._hidden, report, now
+        )
         self._clock = WallClock()
         self._fit_pipelines(self._detectors_to_start())
         self.zoom: Zoom = self._new_zoom()
@@ -232,6 +235,10 @@ class Service:
             for pipeline in pipelines.values():
                 pipeline.areas.follow_schedules()
         self.pipelines = pipelines
+
+    def _hidden(self, camera: str) -> Hidden | None:
+        pipeline = self.pipelines.get(camera)
+        return pipeline.hidden if pipeline else EVERYTHING
 
     def _offer_wide(self, camera: str, frame: Frame) -> None:
         self.zoom.offer_wide(camera, frame)

@@ -201,7 +201,7 @@ def test_a_damaged_file_is_a_trouble_and_the_head_aims_nominally(tmp_path, damag
     file.write_text(damage(file.read_text()))
     rig = bench_for(Installation(), tmp_path).rig
     rig.load_calibration()
-    assert "damaged" in rig.calibration_fault
+    assert "damaged" in rig.calibration_fault("wide")
     assert rig.aimer.mapping == rig.nominal
 
 

@@ -15,7 +15,7 @@ from edge.errors import FlamewatchError
 from edge.frame import Frame
 from edge.ptz.controller import Activity
 from edge.ptz.targets import Target, ZoomOutcome
-from edge.ptz.worker import ZoomWorker
+from edge.ptz.worker import WideSource, ZoomWorker
 from edge.region import Box
 from edge.unit.head_check import check_head
 from edge.unit.service import Service
@@ -60,7 +60,7 @@ def worker(unit, tmp_path):
     def film():
         while not stop.wait(0.1):
             t = time.monotonic()
-            worker.offer_wide(Frame.from_bgr(unit.wide.render(t), t))
+            worker.offer_wide("wide", Frame.from_bgr(unit.wide.render(t), t))
             worker.offer_zoom(Frame.from_bgr(unit.zoom.render(t), t))
 
     threads = [threading.Thread(target=film), threading.Thread(target=service.run, args=(stop,))]
@@ -129,7 +129,7 @@ def test_a_terminated_command_stops_the_head(unit):
 
 def test_asking_for_the_status_does_not_wake_the_zoom_camera(unit, tmp_path):
     config = load_config(tmp_path / "unit.toml")
-    worker = ZoomWorker(config.ptz, config.mount, tmp_path, None, None, None)
+    worker = ZoomWorker(config.ptz, [WideSource("wide", config.mount, tmp_path)], None, None, None)
     worker._rig.mover.pose = worker._rig.nominal.home
     assert worker.status().footprint and worker.zoom_asked_at() < 0
 

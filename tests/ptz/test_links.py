@@ -34,7 +34,9 @@ NEARBY = Pose(-7.5, -4, 1.2)
 def rig_for(settings, folder, reply_timeout=3):
     (folder / "patient.toml").write_text(f"reply_timeout = {reply_timeout}")
     ptz = PtzSettings(**settings, profile=str(folder / "patient.toml"))
-    return PtzRig(ptz, MountSettings(), folder, (LatestFrame(RealClock()), None), RealClock())
+    rig = PtzRig(ptz, None, RealClock())
+    rig.add_camera("wide", LatestFrame(RealClock()), MountSettings(), folder)
+    return rig
 
 
 @contextlib.contextmanager

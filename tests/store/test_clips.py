@@ -119,7 +119,9 @@ def test_the_buffer_is_bounded_in_seconds_and_bytes(monkeypatch):
 @pytest.mark.parametrize(("rotate", "shown"), [(0, 0), (90, -90)])
 def test_the_lead_up_is_saved_at_once_and_a_stop_saves_the_rest(rotate, shown):
     saved = []
-    clips = ClipRecorder(EvidenceSettings(clip_after=60), lambda _, clip: saved.append(clip), lambda *_: None)
+    clips = ClipRecorder(
+        EvidenceSettings(clip_after=60), lambda _, clip: saved.append(clip), {}.get, lambda *_: None
+    )
     with camera(seconds=4) as container:
         for index, packet in enumerate(container.demux()):
             if index == 20:

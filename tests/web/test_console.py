@@ -15,7 +15,9 @@ from tests.web.rig import raise_alarm
 
 def test_no_viewer_costs_no_encoding_and_viewers_share_it(unit, monkeypatch):
     encoded, jpeg = [], live.jpeg
-    monkeypatch.setattr(live, "jpeg", lambda frame, width: encoded.append(frame.t) or jpeg(frame, width))
+    monkeypatch.setattr(
+        live, "jpeg", lambda frame, *how, **more: encoded.append(frame.t) or jpeg(frame, *how, **more)
+    )
     frames = unit.service.api.pipeline().frames
     unit.get("state")
     until(lambda: unit.service.api.pipeline().frames > frames + 10)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from edge.cli.commands.ptz import ask_head, write_output
-from edge.cli.options import DEFAULT_CONFIG, ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, CameraOption, ConfigOption
 from edge.errors import FlamewatchError
 
 _PAGE = Path("calibrate.html")
@@ -25,18 +25,19 @@ def calibrate(
         ),
     ] = False,
     pairs: Annotated[Path | None, typer.Option(help="Calibrate from the pairs that the page saved.")] = None,
+    camera: CameraOption = None,
 ) -> None:
     """Learn how to aim the zoom camera. A running unit goes on watching meanwhile."""
     if by_hand and pairs:
         raise FlamewatchError("give --by-hand first, and --pairs once the points are clicked")
     if by_hand:
-        write_output(_PAGE, ask_head(config, False, "clicking_page").encode())
+        write_output(_PAGE, ask_head(config, False, "clicking_page", camera).encode())
         typer.echo(f"Open {_PAGE} in a browser, on any computer, and follow its steps.")
         return
     if pairs:
         from edge.ptz.calibration.by_hand import ClickedPairs
 
-        error = ask_head(config, False, "fit_clicked", clicked=ClickedPairs.read(pairs).model_dump())
+        error = ask_head(config, False, "fit_clicked", camera, clicked=ClickedPairs.read(pairs).model_dump())
     else:
-        error = ask_head(config, False, "calibrate")
+        error = ask_head(config, False, "calibrate", camera)
     typer.echo(f"Calibrated, with a typical error of {error:.2f}°.")

@@ -25,6 +25,9 @@ def demo(
     units: Annotated[
         int | None, typer.Option(min=2, max=2000, help="Show a monitoring room of so many. Needs Mosquitto.")
     ] = None,
+    cameras: Annotated[
+        int, typer.Option(min=1, max=4, help="How many wide cameras look round the yard.")
+    ] = 1,
     ptz: Annotated[Protocol, typer.Option(help="How the zoom camera is steered.")] = Protocol.PELCO_D,
     output: Annotated[Path, typer.Option(help="Where the room's pictures go.")] = Path("demo-output"),
 ) -> None:
@@ -32,4 +35,4 @@ def demo(
     from edge.unit.signals import stop_on_signal
     from hw_sim.demo import run_demo
 
-    run_demo(output, ptz.value, units, seconds, stop_on_signal())
+    run_demo(output, ptz.value, units, cameras, seconds, stop_on_signal())

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from edge.cli.options import DEFAULT_CONFIG, ConfigOption
+from edge.cli.options import DEFAULT_CONFIG, CameraOption, ConfigOption
 from edge.errors import FlamewatchError
 
 Trace = Annotated[bool, typer.Option("--trace", help="Show what is sent to the head, and its answers.")]
@@ -26,13 +26,13 @@ def register(app: typer.Typer) -> None:
     app.add_typer(group, name="ptz")
 
 
-def ask_head(config: Path, trace: bool, request: str, **arguments: Any) -> Any:
+def ask_head(config: Path, trace: bool, request: str, camera: str | None = None, **arguments: Any) -> Any:
     from edge.config import load_config
     from edge.unit import head_access
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, and so stops the head
     signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
-    return head_access.request(load_config(config), request, arguments, typer.echo, trace)
+    return head_access.request(load_config(config), request, arguments, typer.echo, trace, camera)
 
 
 def write_output(path: Path, content: bytes) -> None:
@@ -82,6 +82,7 @@ def aim(
         list[float], typer.Argument(metavar="X Y [X1 Y1]", help="Fractions of the wide picture.")
     ],
     picture: Annotated[Path | None, typer.Option(help="Save the zoom picture as this JPEG.")] = None,
+    camera: CameraOption = None,
     config: ConfigOption = DEFAULT_CONFIG,
     trace: Trace = False,
 ) -> None:
@@ -91,7 +92,7 @@ def aim(
         raise FlamewatchError(
             "give a point X Y, or a box's top left and bottom right, as fractions from 0 to 1"
         )
-    aimed = ask_head(config, trace, "aim", box=box)
+    aimed = ask_head(config, trace, "aim", camera, box=box)
     typer.echo(f"{aimed['pose']}; the pictures {'match' if aimed['matched'] else 'could not be matched'}")
     if picture and not aimed["picture"]:
         raise FlamewatchError("the zoom camera gave no picture to save")

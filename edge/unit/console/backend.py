@@ -27,12 +27,13 @@ class UnitBackend:
     def snapshot(self, since: int | None) -> dict[str, Any]:
         api, parts = self._api, self._api.parts
         head = parts.zoom.head and parts.zoom.head.status()
+        serves = parts.zoom.head.serves if parts.zoom.head else lambda camera: False
         paused = api.seconds_paused()
         unit = shown(api.state, self.store) | {
             "name": api.name,
             "backlog": parts.notifier.backlog(),
             "health": {**api.health(), "dropped": sum(each.dropped for each in parts.pipelines.values())},
-            "cameras": [each.to_json() for each in api.cameras],
+            "cameras": [each.to_json() | {"served": serves(each.name)} for each in api.cameras],
             "seeing": api.seeing,
             "paused": [pause.to_json() | {"seconds": seconds} for pause, seconds in paused.items()],
             "pauses": {pause.zone: seconds for pause, seconds in paused.items()},

@@ -17,7 +17,7 @@ from pydantic import Field, model_validator
 
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.pictures import jpeg
+from edge.pictures import Hidden, jpeg
 from edge.region import Box
 from edge.section import Section
 from edge.unit.api import Api
@@ -30,7 +30,15 @@ _POLL_S = 0.04
 _AIM_S = 20.0
 
 _Fraction = Annotated[float, Field(ge=0, le=1)]
-_Take = Callable[[], tuple[Frame, dict[str, Any]] | None]
+
+
+class _Live(NamedTuple):
+    frame: Frame
+    overlay: dict[str, Any]
+    hidden: Callable[[Frame], Hidden | None]
+
+    def encoded(self) -> bytes:
+        return jpeg(self.frame, WIDTH, hidden=self.hidden(self.frame))
 
 
 class Aim(Section):
@@ -65,7 +73,7 @@ class ViewerPace:
 
 
 class Viewfinder:
-    def __init__(self, take: _Take, rest: Callable[[], float]) -> None:
+    def __init__(self, take: Callable[[], _Live | None], rest: Callable[[], float]) -> None:
         self._take = take
         self._rest = rest
         self._shot = LivePicture(-math.inf, b"", "")
@@ -82,8 +90,8 @@ class Viewfinder:
                 await asyncio.sleep(self._due - now)
                 taken, now = self._take(), time.monotonic()
                 if taken and taken[0].t != self._shot.t and now - taken[0].t < FRESH_S:
-                    frame, overlay = taken
-                    picture = await asyncio.to_thread(jpeg, frame, WIDTH)
+                    frame, overlay, _ = taken
+                    picture = await asyncio.to_thread(taken.encoded)
                     self._shot = LivePicture(frame.t, picture, json.dumps(overlay))
                     self._due = time.monotonic() + self._rest()
                     return self._shot
@@ -94,19 +102,19 @@ class Viewfinder:
 def routes(api: Api) -> APIRouter:
     router, pace = APIRouter(prefix="/api"), ViewerPace()
 
-    def take_wide(camera: str) -> tuple[Frame, dict[str, Any]] | None:
+    def take_wide(camera: str) -> _Live | None:
         pipeline, zoom = api.pipeline(camera), api.parts.zoom
         if "wide.frozen" in pipeline.faults or not (analysed := pipeline.latest):
             return None
-        outline = zoom.head.status().footprint if zoom.head and zoom.lens(camera) else []
+        outline = zoom.head.status(camera).footprint if zoom.head and zoom.head.serves(camera) else []
         regions = [{"box": _rounded(each.box), "verdict": each.verdict} for each in analysed.regions[:50]]
         footprint = [_rounded(point) for point in outline if math.isfinite(sum(point))]
-        return analysed.frame, {"regions": regions, "footprint": footprint}
+        return _Live(analysed.frame, {"regions": regions, "footprint": footprint}, lambda _: pipeline.hidden)
 
-    def take_zoom() -> tuple[Frame, dict[str, Any]] | None:
+    def take_zoom() -> _Live | None:
         zoom = api.parts.zoom
         frame = zoom.camera.latest() if zoom.camera and "zoom.frozen" not in zoom.faults else None
-        return (frame, {}) if frame else None
+        return _Live(frame, {}, zoom.hidden) if frame else None
 
     def rest() -> float:
         return pace.rest(sum(each.dropped for each in api.parts.pipelines.values()))
@@ -125,7 +133,7 @@ def routes(api: Api) -> APIRouter:
 
     @router.put("/aim", status_code=204)
     async def aim(target: Aim) -> None:
-        move = asyncio.wrap_future(api.head.aim(Box(*target.box)))
+        move = asyncio.wrap_future(api.head.aim(Box(*target.box), api.pipeline(target.camera).name))
         try:
             await asyncio.wait_for(asyncio.shield(move), _AIM_S)
         except TimeoutError:

@@ -74,13 +74,13 @@ def routes(api: Api) -> APIRouter:
         api.command(request.model_copy(update={"by": user.name}))
 
     @router.post("/calibration", status_code=202)
-    async def calibrate(user: User) -> None:
+    async def calibrate(user: User, camera: str | None = None) -> None:
         nonlocal calibration
         if calibration and not calibration.done():
             raise FlamewatchError("a calibration is already under way")
         log.info("%r started a calibration", user.name)
         progress[:] = ["Starting."]
-        calibration = api.head.calibrate(progress.append)
+        calibration = api.head.calibrate(progress.append, api.pipeline(camera).name)
 
     @router.get("/calibration")
     async def calibration_progress() -> dict[str, Any]:

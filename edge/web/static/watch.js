@@ -56,8 +56,8 @@ export function troubleList(troubles) {
   return {element, update: () => redraw(element, troubles(), () => draw(Object.values(troubles())))};
 }
 
-function wideFigure({name}, signal) {
-  const steers = theUnit().head && mayAct();
+function wideFigure({name, served}, signal) {
+  const steers = served && mayAct();
   const aim = box => reporting(() => api("PUT", "aim", {box, camera: name}));
   const wide = livePicture("wide", name, signal, steers && aim);
   const title = el("b", {}, several() ? named(name) : "Wide", ", live");
