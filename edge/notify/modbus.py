@@ -53,7 +53,7 @@ class Modbus(Channel):
             raise Unreachable(f"no client has read {self._place} for {settings.timeout:g} s")
         known = {zone for camera in self._unit.cameras for zone in camera.zones}
         if missing := [zone for zone in settings.zones if zone not in known]:
-            raise Unreachable(f"its zones has {missing[0]!r}, and no camera has a zone of that name")
+            raise Unreachable(f"it numbers the zone {missing[0]!r}, which no camera has")
         return None
 
     def close(self) -> None:

@@ -108,7 +108,9 @@ class WebhookSettings(_Channel):
         """Another maker's system would take a heartbeat for an event, so it gets none unasked."""
         if self.heartbeat is not None:
             return self.heartbeat
-        foreign = self.body is not None or self.method == "GET"
+        foreign = (
+            self.body is not None or self.method == "GET" or template.fields_in(self.url.get_secret_value())
+        )
         return 30 if self.lists(EventType.HEARTBEAT) and (self.events or not foreign) else 0
 
     @field_validator("url")

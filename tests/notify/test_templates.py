@@ -88,6 +88,14 @@ def test_every_value_arrives_as_it_was_in_each_place(unit, server):
     assert (get.body, unquote(get.headers["x-zone"]), get.headers["bcc"]) == (b"", f"in {ZONE}", None)
 
 
+def test_an_address_with_fields_gets_no_heartbeat_unasked(unit, server):
+    rig = unit(WebhookSettings(url=server.url + "/{{type}}"))
+    assert rig.test()[0].arrived
+    rig.alarm()
+    rig.drain()
+    assert [each.path for each in server.requests] == ["/test", "/fire.alarm"]
+
+
 def test_no_text_breaks_out_of_its_place():
     chance = random.Random(0)
     pieces = [
