@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from edge.errors import FlamewatchError
 
-_LEARN = ("jinja2", "joblib", "sklearn")
+_LEARN = ("joblib", "sklearn")
 
 
 def require_learn_extra() -> None:
