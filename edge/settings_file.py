@@ -47,7 +47,7 @@ def load_settings(model: type[_Model], path: Path) -> _Model:
 
 def settings_from(model: type[_Model], tables: dict[str, Any], folder: Path) -> _Model:
     try:
-        settings = model.model_validate(_with_credentials(tables, folder, ()), context={"folder": folder})
+        settings = model.model_validate(with_credentials(tables, folder, ()), context={"folder": folder})
     except ValidationError as error:
         # A misspelt key also makes the right one missing, and the misspelling is the cause.
         first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
@@ -78,13 +78,13 @@ def read_tables(path: Path) -> dict[str, Any]:
         raise FlamewatchError(f"not valid TOML: {error}{hint}") from None
 
 
-def _with_credentials(value: Any, folder: Path, place: tuple[int | str, ...]) -> Any:
+def with_credentials(value: Any, folder: Path, place: tuple[int | str, ...]) -> Any:
     """Replace each "credential:NAME" with what that file holds."""
     match value:
         case dict():
-            return {name: _with_credentials(item, folder, (*place, name)) for name, item in value.items()}
+            return {name: with_credentials(item, folder, (*place, name)) for name, item in value.items()}
         case list():
-            return [_with_credentials(item, folder, (*place, index)) for index, item in enumerate(value)]
+            return [with_credentials(item, folder, (*place, index)) for index, item in enumerate(value)]
         case str() if value.startswith(CREDENTIAL):
             try:
                 return _credential(value.removeprefix(CREDENTIAL), folder)

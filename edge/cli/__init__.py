@@ -4,6 +4,7 @@ import importlib
 import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
@@ -11,13 +12,27 @@ from edge.cli import commands
 from edge.errors import FlamewatchError
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from edge.version import version
+
+        typer.echo(f"flamewatch {version()}")
+        raise typer.Exit
+
+
+def _flamewatch(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Watch video for flame, aim a zoom camera at it and alarm a monitoring room."""
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
         no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
     )
-    app.callback(help="Watch video for flame, aim a zoom camera at it and alarm a monitoring room.")(
-        lambda: None
-    )
+    app.callback()(_flamewatch)
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
     return app

@@ -27,6 +27,9 @@ class IncidentCommand(Section):
         return self
 
 
+MediaAction: TypeAlias = Literal["keep", "release", "delete"]
+
+
 class PauseCommand(Section):
     action: Literal["pause"] = "pause"
     zone: str

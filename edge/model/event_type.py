@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+AUDIT_KINDS = ("unit", "settings", "zone", "mask", "login", "media")  # what was done to the unit
+
 
 class EventType(StrEnum):
     SUSPECT = "fire.suspect"
@@ -19,10 +21,27 @@ class EventType(StrEnum):
     # These are recorded, and sent to no channel.
     PEAK = "fire.peak"
     HELD = "flame.held"
+    STARTED = "unit.started"
+    STOPPED = "unit.stopped"
+    BACKED_UP = "unit.backed_up"
+    RESTORED = "unit.restored"
+    SETTINGS_CHANGED = "settings.changed"
+    ZONE_ADDED = "zone.added"
+    ZONE_CHANGED = "zone.changed"
+    ZONE_REMOVED = "zone.removed"
+    MASK_ADDED = "mask.added"
+    MASK_CHANGED = "mask.changed"
+    MASK_REMOVED = "mask.removed"
+    LOGIN_ACCEPTED = "login.accepted"
+    LOGIN_REFUSED = "login.refused"
+    MEDIA_KEPT = "media.kept"
+    MEDIA_RELEASED = "media.released"
+    MEDIA_DELETED = "media.deleted"
+    MEDIA_EXPIRED = "media.expired"
 
     @property
     def sent(self) -> bool:
-        return self not in _RECORDED_ONLY
+        return self not in _RECORDED_ONLY and self.partition(".")[0] not in AUDIT_KINDS
 
 
 _RECORDED_ONLY = frozenset({EventType.PEAK, EventType.HELD})

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, SkipValidation
 
 from edge.model.detection import Detection
-from edge.model.event_type import EventType
+from edge.model.event_type import AUDIT_KINDS, EventType
 from edge.model.trouble import DEFAULT_CAMERA
 from edge.model.wire import Count, Id, RoundedBox, Text, Time, Wire, timestamp
 
@@ -97,12 +97,23 @@ class PauseEvent(Pause, Event, frozen=True):
         return Pause(camera=self.camera, zone=self.zone, by=self.by, until=self.until)
 
 
+class AuditEvent(Event, frozen=True):
+    tables: tuple[Text, ...] | None = None  # of unit.toml, that changed
+    name: Text | None = None  # of a zone or mask
+    points: tuple[tuple[float, float], ...] | None = None
+    address: Text | None = None  # from which a login came
+    unlogged: Count | None = None  # logins like it since the last entry
+    incident_id: Id | None = None
+    version: Text | None = None
+
+
 _CLASSES: dict[str, type[Event]] = {
     "fire": FireEvent,
     "trouble": TroubleEvent,
     "pause": PauseEvent,
     "flame": HeldEvent,
 }
+_CLASSES |= dict.fromkeys(AUDIT_KINDS, AuditEvent)
 
 
 def event_from(fields: Mapping[str, Any]) -> Event:

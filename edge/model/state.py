@@ -77,6 +77,7 @@ class Heartbeat(Event, UnitState, frozen=True):
     """The unit's whole state. It is neither stored nor queued, as only the newest means anything."""
 
     cameras: tuple[CameraStatus, ...] = ()
+    version: Text | None = None  # of Flamewatch
     backlog: Annotated[dict[Text, Count], Field(max_length=500)] = Field({})
     health: Annotated[dict[Text, OnErrorOmit[bool | float | None]], Field(max_length=50)] = Field({})
     interval: Annotated[float, Field(gt=0)] | None = None  # seconds to the next, on MQTT

@@ -1,11 +1,13 @@
 """Events in words, for people."""
 
-from typing import TypeVar
+from datetime import datetime
+from typing import Any, TypeVar
 
 from edge.model.detection import Detection
 from edge.model.event_type import EventType
-from edge.model.events import Event, FireEvent, PauseEvent
+from edge.model.events import AuditEvent, Event, FireEvent, PauseEvent
 from edge.model.trouble import DEFAULT_CAMERA
+from edge.model.wire import new_id
 
 _Event = TypeVar("_Event", bound=Event)
 
@@ -50,6 +52,13 @@ def summarised(event: _Event) -> _Event:
     if isinstance(event, FireEvent) and event.false_alarm:
         headline += " as a false alarm"
     return event.model_copy(update={"summary": one_line(headline)})
+
+
+def audit_event(
+    type: EventType, unit: str, time: datetime, summary: str, by: str | None = None, **facts: Any
+) -> AuditEvent:
+    summary = one_line(f"{summary} by {by}" if by else summary)
+    return AuditEvent(id=new_id(), type=type, time=time, unit=unit, summary=summary, by=by, **facts)
 
 
 def details(event: Event) -> list[str]:

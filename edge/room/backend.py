@@ -23,7 +23,6 @@ from edge.room import messages
 from edge.room.remote_unit import UNREADABLE_S, RemoteUnit, stand_in
 from edge.room.settings import RoomConfig
 from edge.store import evidence
-from edge.store.settings import EvidenceSettings
 from edge.store.writer import StoreWriter
 from edge.web.backend import Changes, shown
 
@@ -68,8 +67,7 @@ class RoomBackend:
         self._troubles = {"room.broker": "Connecting to the broker"}
         self._recent: dict[str, Event] = {}  # by id, oldest first: to drop repeats and to place pictures
         self._replies: dict[tuple[str, str, int], messages.CommandReply] = {}
-        quota = EvidenceSettings.model_validate({"quota_mb": config.room.quota_mb})
-        self.store = StoreWriter(self.state_dir, quota, self.report, self._resume)
+        self.store = StoreWriter(self.kind, self.state_dir, config.room, self.report, self._resume)
 
     def report(self, key: str, message: str | None) -> None:
         with self._news:

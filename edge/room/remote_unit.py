@@ -121,6 +121,7 @@ class RemoteUnit:
             "lost": self.lost,
             "heard": beat and timestamp(beat.time),
             "tested": self._tested and timestamp(self._tested),
+            "version": beat and beat.version,
             "backlog": beat.backlog if beat else {},
             "health": beat.health if beat else {},
         }

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from edge.notify.settings import BrokerSettings
 from edge.section import Section
+from edge.store.settings import RetentionSettings
 from edge.web.settings import WebSettings
 
 
-class RoomSettings(Section):
+class RoomSettings(RetentionSettings):
     state_dir: Path = Path("room-state")
-    quota_mb: float = Field(2000, ge=1)
 
 
 class RoomWebSettings(WebSettings):

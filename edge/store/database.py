@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,11 @@ VERSION = 2
 MAX_EVENTS = 1_000_000
 EVENTS_KEPT_AT_EACH_END = 250  # of one incident: a nuisance must not crowd the history out
 _RECORD = 2  # an incident's row without this mark is of format 1, and is made anew from its events
+_PRUNED_AT_ONCE = 2000
+
+# The log's queries must spell these as their indexes do.
+KIND_OF_EVENT = "substr(type, 1, instr(type || '.', '.') - 1)"
+CAMERA_OF_EVENT = "CASE WHEN json_valid(data) THEN json_extract(data, '$.camera') END"
 
 # Each script leads to the next format. `seq` is the order of arrival, which the wall clock cannot disturb.
 _MIGRATIONS = (
@@ -35,7 +40,12 @@ _MIGRATIONS = (
     CREATE TABLE troubles (unit TEXT, key TEXT, event TEXT NOT NULL, PRIMARY KEY (unit, key));
     CREATE TABLE outbox (event TEXT, channel TEXT, set_aside TEXT, PRIMARY KEY (event, channel));
     """,
-    """
+    f"""
+    CREATE TABLE ages (ran REAL PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE INDEX incidents_by_time ON incidents (opened);
+    CREATE INDEX events_by_time ON events (time);
+    CREATE INDEX events_by_kind ON events ({KIND_OF_EVENT});
+    CREATE INDEX events_by_camera ON events ({CAMERA_OF_EVENT});
     CREATE TABLE notes (key TEXT PRIMARY KEY, json TEXT NOT NULL);
     INSERT INTO notes SELECT 'rebuild below', coalesce(max(seq), 0) + 1 FROM incidents;
     """,
@@ -63,6 +73,7 @@ class Database:
         try:
             # A rollback journal rather than WAL, because it can be read on a full or read-only disk.
             self.connection.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL")
+            self.connection.execute("PRAGMA secure_delete = ON")  # or expired records could still be read
             self.version: int = self.connection.execute("PRAGMA user_version").fetchone()[0]
             if not 0 <= self.version <= VERSION:
                 raise FlamewatchError(f"{path} has format {self.version}, and the newest known is {VERSION}")
@@ -74,6 +85,17 @@ class Database:
         if steps := "".join(_MIGRATIONS[self.version :]):
             self.connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")
             self.version = VERSION
+
+    def is_as_made(self) -> bool:
+        """Whether its schema is that of its format, with no trigger or the like added."""
+        with closing(sqlite3.connect(":memory:")) as model:
+            model.executescript("".join(_MIGRATIONS[: self.version]))
+            select = "SELECT sql FROM sqlite_master WHERE sql NOT LIKE 'CREATE TABLE sqlite_stat_(%'"
+            made, found = (
+                {"".join(str(sql).split()) for (sql,) in each.execute(select)}
+                for each in (model, self.connection)
+            )
+        return made == found
 
     def rows(self, select: str, *values: object) -> list[Any]:
         return self.connection.execute(select, values).fetchall()
@@ -199,15 +221,27 @@ class Database:
         self.set_note("rebuild below", below - count)
         return True
 
-    def prune(self) -> None:
-        """Drop what is older than the last MAX_EVENTS and no longer stands or waits."""
-        old = """seq <= (SELECT max(seq) FROM events) - ?
+    def prune(self, kept: Iterable[str], expired: int = 0) -> bool:
+        """Drop events up to the `seq` that has expired, or before the last MAX_EVENTS.
+
+        What stands or waits stays, as do open and kept incidents. Returns whether more may be left.
+        """
+        newest = (
+            self.rows("SELECT max(seq) FROM events")[0][0] or 0
+        )  # it stays, or SQLite would reuse its seq
+        old = f"""seq <= max(?1, ?2)
+                 AND (seq <= ?1 OR NOT EXISTS (
+                     SELECT 1 FROM events AS later WHERE incident_id = events.incident_id AND seq > ?2))
+                 AND coalesce(incident_id, '') NOT IN (SELECT value FROM json_each(?3))
                  AND id NOT IN (SELECT event FROM troubles)
                  AND NOT EXISTS (SELECT 1 FROM outbox WHERE event = events.id AND set_aside IS NULL)
-                 AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = incident_id AND state != 'closed')"""
-        for incident_id in set(self._delete_events(old, MAX_EVENTS)):
+                 AND NOT EXISTS (SELECT 1 FROM incidents WHERE id = incident_id AND state != 'closed')
+                 LIMIT {_PRUNED_AT_ONCE}"""
+        gone = self._delete_events(old, newest - MAX_EVENTS, min(expired, newest - 1), json.dumps(list(kept)))
+        for incident_id in set(filter(None, gone)):
             if not self.rows("SELECT 1 FROM events WHERE incident_id = ? LIMIT 1", incident_id):
                 self.rows("DELETE FROM incidents WHERE id = ?", incident_id)
+        return len(gone) == _PRUNED_AT_ONCE
 
     def _thin(self, incident: Incident) -> None:
         """Of a long story, keep both ends, what people did, and the key events."""
@@ -219,9 +253,9 @@ class Database:
                      AND NOT EXISTS (SELECT 1 FROM outbox WHERE event = events.id AND set_aside IS NULL)"""
         self._delete_events(middle, incident.id, kept, keys)
 
-    def _delete_events(self, where: str, *values: object) -> list[str]:
+    def _delete_events(self, where: str, *values: object) -> list[str | None]:
         """Returns their incidents."""
         rows = self.rows(f"SELECT id, incident_id FROM events WHERE {where}", *values)
         for table, column in (("events", "id"), ("outbox", "event")):
             self.connection.executemany(f"DELETE FROM {table} WHERE {column} = ?", (row[:1] for row in rows))
-        return [incident_id for _, incident_id in rows if incident_id]
+        return [incident_id for _, incident_id in rows]

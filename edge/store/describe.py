@@ -9,6 +9,7 @@ from edge.model.event_type import EventType
 from edge.model.incident import Incident, IncidentState
 from edge.model.wording import findings, one_line, place
 from edge.store.history import Entry
+from edge.store.log import LogEntry
 
 _SIGHTINGS = (EventType.SUSPECT, EventType.ALARM, EventType.PEAK)
 
@@ -21,8 +22,9 @@ def table(incidents: Sequence[Incident]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)) for row in rows)
 
 
-def story(incident: Incident, entries: Sequence[Entry]) -> str:
+def story(incident: Incident, entries: Sequence[Entry], kept: bool) -> str:
     lines = [f"Incident {incident.number} at {_place(incident)}: {_state(incident)}"]
+    lines += ["Its media and record are kept from deletion."] * kept
     for entry in entries:
         event = entry.event
         lines += ["", f"{_local(event.time)}  {event.summary or event.type}"]
@@ -34,6 +36,12 @@ def story(incident: Incident, entries: Sequence[Entry]) -> str:
         ]
         lines += [f"    {note}" for note in notes]
     return "\n".join(map(one_line, lines))
+
+
+def log_entry(entry: LogEntry) -> str:
+    event = entry.event
+    line = one_line(f"{_local(event.time)}  {event.type:17}  {event.summary or ''}")
+    return f"{line}\n    Picture: {entry.picture}" if entry.picture else line
 
 
 def _place(incident: Incident) -> str:

@@ -13,7 +13,9 @@ from urllib.parse import quote
 from edge.files import write_whole
 from edge.model.incident import Incident
 
-_ROOT = Path("evidence", "v1")
+ROOT = Path("evidence", "v1")
+KEEP_MARK = "keep"  # a file that keeps its folder, and the incident's record, from deletion
+KEPT_SHARE = 0.9  # of the quota: new alarms always have the rest
 _DISK_RESERVE = 200_000_000  # bytes left for the database and the system
 CROWDED_DAY = 10  # incidents of one unit; the lesser ones beyond that are a nuisance
 PICTURE_NAMES = ("wide", "zoom")
@@ -22,12 +24,16 @@ FILE_NAMES = ("wide.jpg", "zoom.jpg", CLIP)
 
 
 def folder_of(state_dir: Path, number: int, incident_id: str) -> Path:
-    return state_dir / _ROOT / f"{number:06}-{quote(incident_id, safe='')}"
+    return state_dir / ROOT / f"{number:06}-{quote(incident_id, safe='')}"
 
 
 def file_name(event_id: str, name: str) -> str:
     """Under which an event keeps "wide.jpg", "zoom.jpg" or "clip.mp4" in its incident's folder."""
     return quote(f"{event_id}-{name}", safe="")
+
+
+def is_cramped(state_dir: Path, size: int) -> bool:
+    return shutil.disk_usage(state_dir).free < size + _DISK_RESERVE
 
 
 def is_kept(file: Path) -> bool:
@@ -37,7 +43,7 @@ def is_kept(file: Path) -> bool:
 def last_number(state_dir: Path) -> int:
     """Keeps the numbers rising when the database has been lost."""
     try:
-        return max(map(_number, (state_dir / _ROOT).iterdir()), default=0)
+        return max(map(_number, (state_dir / ROOT).iterdir()), default=0)
     except OSError:
         return 0
 
@@ -67,13 +73,16 @@ class Evidence:
         self._state_dir = state_dir
         self._folders: dict[Path, dict[str, int]] = {}  # sizes by file name
         self._worth: dict[Path, _Worth] = {}
-        for file in (state_dir / _ROOT).glob("*/*"):
-            if file.is_file():
+        self.kept: set[Path] = set()  # folders
+        for file in (state_dir / ROOT).glob("*/*"):
+            if file.name == KEEP_MARK:
+                self.kept.add(file.parent)
+            elif file.is_file():
                 self._folders.setdefault(file.parent, {})[file.name] = file.stat().st_size
         self.size = sum(sum(sizes.values()) for sizes in self._folders.values())
 
     def incident_ids(self) -> list[str]:
-        return [folder.name.partition("-")[2] for folder in self._folders]
+        return [incident_of(folder)[1] for folder in self._folders]
 
     def has(self, file: Path) -> bool:
         return file.name in self._folders.get(file.parent, ())
@@ -105,19 +114,37 @@ class Evidence:
         self.size += len(content) - sizes.get(file.name, 0)
         sizes[file.name] = len(content)
 
+    def keep(self, folder: Path) -> None:
+        write_whole(folder / KEEP_MARK, b"", private=False)
+        self.kept.add(folder)
+
+    def release(self, folder: Path) -> None:
+        (folder / KEEP_MARK).unlink(missing_ok=True)
+        self.kept.discard(folder)
+        with suppress(OSError):
+            folder.rmdir()
+
+    def kept_size(self) -> int:
+        return sum(sum(self._folders.get(folder, {}).values()) for folder in self.kept)
+
+    def delete(self, folder: Path) -> int:
+        """Returns how many files went."""
+        return len([self._delete(folder, name) for name in list(self._folders.get(folder, ()))])
+
+    def delete_all_but(self, ids: set[str]) -> int:
+        return sum(self.delete(each) for each in list(self._folders) if incident_of(each)[1] not in ids)
+
     def must_make_room(self, size: int, quota: float) -> bool:
-        return self.size + size > quota or self._cramped(size)
+        return self.size + size > quota or is_cramped(self._state_dir, size)
 
     def make_room(self, size: int, quota: float) -> None:
         """For so many bytes more. On a nearly full disk, evidence stops growing whatever its quota."""
-        over_quota, cramped, freed = self.size + size - quota, size * self._cramped(size), 0
+        quota = max(quota, self.kept_size() + (1 - KEPT_SHARE) * quota)
+        over_quota, cramped, freed = self.size + size - quota, size * is_cramped(self._state_dir, size), 0
         for folder, name, needed in self._least_needed() if max(over_quota, cramped) > 0 else ():
             if freed >= over_quota and (freed >= cramped or needed):
                 break
             freed += self._delete(folder, name)
-
-    def _cramped(self, size: int) -> bool:
-        return shutil.disk_usage(self._state_dir).free < size + _DISK_RESERVE
 
     def _delete(self, folder: Path, name: str) -> int:
         (folder / name).unlink(missing_ok=True)
@@ -131,7 +158,8 @@ class Evidence:
 
     def _least_needed(self) -> Iterator[tuple[Path, str, bool]]:
         """Each file, and whether an open incident needs it. The order never rests on the clock alone."""
-        known = {folder: self._worth[folder] for folder in self._folders if folder in self._worth}
+        known = {each: self._worth[each] for each in self._folders if each in self._worth}
+        known = {each: worth for each, worth in known.items() if each not in self.kept}
         surplus = {
             folder: [name for name in self._folders[folder] if name not in worth.key_files]
             for folder, worth in known.items()
@@ -150,9 +178,14 @@ class Evidence:
                 return False, True, _number(folder) - 2**53
             return worth.open, worth.real and folder not in crowd, arrival[folder]
 
-        for folder in sorted(self._folders, key=rank):
+        for folder in sorted(self._folders.keys() - self.kept, key=rank):
             names = sorted(self._folders[folder], key=lambda name: not name.endswith(CLIP))
             yield from ((folder, name, rank(folder)[0]) for name in names)
+
+
+def incident_of(folder: Path) -> tuple[int, str]:
+    """Its number and id."""
+    return _number(folder), folder.name.partition("-")[2]
 
 
 def _number(folder: Path) -> int:

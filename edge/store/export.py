@@ -6,7 +6,7 @@ import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -30,10 +30,11 @@ _FIELDS = (
 )
 _LATER_FIELDS = ("camera", "acknowledgers", "marked_false_by", "peak_time", "peak_confidence", "peak_area")
 _FACTS = ("zone", "confidence", "bearing", "distance", "latitude", "longitude", "reasons")
+_COLUMNS = _FIELDS + _FACTS + _LATER_FIELDS
 
 
 def write_csv(history: History, incidents: Iterable[Incident], file: IO[bytes]) -> int:
-    with _table(file) as table:
+    with spreadsheet(file, _COLUMNS) as table:
         return sum(bool(table.writerow(_row(incident))) for incident in incidents)
 
 
@@ -43,22 +44,11 @@ def write_json_lines(history: History, incidents: Iterable[Incident], file: IO[b
 
 def write_zip(history: History, incidents: Iterable[Incident], file: IO[bytes]) -> int:
     count = 0
-    with (
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
-        tempfile.TemporaryFile() as rows,
-        tempfile.TemporaryFile() as lines,
-    ):
-        with _table(rows) as table:
-            for incident in incidents:
-                table.writerow(_row(incident))
-                lines.write(
-                    json_line(incident, [_pack(entry, archive) for entry in history.entries(incident)])
-                )
-                count += 1
-        for name, part in (("incidents.csv", rows), ("incidents.jsonl", lines)):
-            part.seek(0)
-            with archive.open(name, "w", force_zip64=True) as member:
-                shutil.copyfileobj(part, member)
+    with bundle(file, "incidents", _COLUMNS) as (archive, table, lines):
+        for incident in incidents:
+            table.writerow(_row(incident))
+            lines.write(json_line(incident, [_packed(entry, archive) for entry in history.entries(incident)]))
+            count += 1
     return count
 
 
@@ -74,22 +64,42 @@ def json_line(incident: Incident, entries: Iterable[Entry]) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 
 
-def _pack(entry: Entry, archive: zipfile.ZipFile) -> Entry:
-    """Add an event's files to the archive, and return it with their paths there."""
-    packed = {}
-    for name, file in entry.files.items():
-        with suppress(FileNotFoundError):  # the quota took it meanwhile
-            inside = Path(file.parent.name, file.name)
-            archive.write(file, inside, zipfile.ZIP_STORED)
-            packed[name] = inside
-    return replace(entry, files=packed)
+@contextmanager
+def bundle(
+    file: IO[bytes], name: str, columns: Sequence[str]
+) -> Iterator[tuple[zipfile.ZipFile, Any, IO[bytes]]]:
+    """A ZIP, with a spreadsheet and a file of JSON Lines that go into it at the end."""
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+        tempfile.TemporaryFile() as rows,
+        tempfile.TemporaryFile() as lines,
+    ):
+        with spreadsheet(rows, columns) as table:
+            yield archive, table, lines
+        for suffix, part in (("csv", rows), ("jsonl", lines)):
+            part.seek(0)
+            with archive.open(f"{name}.{suffix}", "w", force_zip64=True) as member:
+                shutil.copyfileobj(part, member)
+
+
+def pack(archive: zipfile.ZipFile, file: Path, folder: str) -> Path | None:
+    """Gives its path in the archive, unless the quota has taken it meanwhile."""
+    with suppress(FileNotFoundError):
+        archive.write(file, inside := Path(folder, file.name), zipfile.ZIP_STORED)
+        return inside
+    return None
+
+
+def _packed(entry: Entry, archive: zipfile.ZipFile) -> Entry:
+    paths = {name: pack(archive, file, file.parent.name) for name, file in entry.files.items()}
+    return replace(entry, files={name: path for name, path in paths.items() if path})
 
 
 @contextmanager
-def _table(file: IO[bytes]) -> Iterator[Any]:
+def spreadsheet(file: IO[bytes], columns: Sequence[str]) -> Iterator[Any]:
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # Excel needs the mark to read other scripts
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    table.writerow(_FIELDS + _FACTS + _LATER_FIELDS)
+    table.writerow(columns)
     try:
         yield table
     finally:
@@ -102,10 +112,10 @@ def _row(incident: Incident) -> list[object]:
     if incident.peak and incident.peak.box:
         peak["peak_area"] = round(incident.peak.box.area, 4)
     cells = fields["data"] | peak | fields
-    return [_cell(cells.get(key)) for key in _FIELDS + _FACTS + _LATER_FIELDS]
+    return [cell(cells.get(key)) for key in _COLUMNS]
 
 
-def _cell(value: object) -> object:
+def cell(value: object) -> object:
     if isinstance(value, list):
         value = "; ".join(map(str, value))
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):

@@ -1,5 +1,6 @@
 """Reading the store, safely beside the unit that writes it."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +17,18 @@ from edge.model.wire import timestamp
 from edge.store import evidence
 from edge.store.database import FILE_NAME, Database
 
-_PAGE = 500  # rows read under one lock, so that a long export never holds up the unit
+PAGE = 500  # rows read under one lock, so that a long export never holds up the unit
+_NUMBER = re.compile(r"\bincident\s*(?:no\.?|#)?\s*([0-9]{1,15})\b", re.IGNORECASE)
+
+
+def search_words(text: str) -> list[str]:
+    """Without the punctuation that screens put between a place's names."""
+    return [word for each in text.split() if (word := each.strip(",:;·“”"))][:20]
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    words: str = ""  # each must occur in the unit, zone, reasons or the names of who acted, in any case
+    words: str = ""  # each must occur in the place, reasons or who acted, in any case. Or "incident 4"
     unit: str | None = None
     since: datetime | None = None
     until: datetime | None = None
@@ -31,13 +38,15 @@ class Query:
 
     def conditions(self) -> tuple[list[str], list[Any]]:
         tests: list[tuple[str, Any]] = [
-            ("instr(words, ?)", word) for word in self.words.casefold().split()[:20]
+            ("instr(words, ?)", word) for word in search_words(_NUMBER.sub(" ", self.words, 1).casefold())
         ]
+        number = _NUMBER.search(self.words)
         optional = [
+            ("number = ?", number and int(number[1])),
             ("unit = ?", self.unit),
             ("opened >= ?", self.since and timestamp(self.since)),
             ("opened < ?", self.until and timestamp(self.until)),
-            ("seq < (SELECT seq FROM incidents WHERE id = ?)", self.older_than),
+            ("(opened, seq) < (SELECT opened, seq FROM incidents WHERE id = ?)", self.older_than),
         ]
         tests += [(test, value) for test, value in optional if value is not None]
         flags = ["state != 'closed'"] * self.open_only + ["false_alarm"] * self.false_only
@@ -64,7 +73,7 @@ class Entry:
         }
 
 
-class History:
+class StoreReader:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         self._path = state_dir / FILE_NAME
@@ -81,41 +90,6 @@ class History:
     def __exit__(self, *_: object) -> None:
         self._database.connection.close()
 
-    def search(self, query: Query, limit: int | None = None) -> Iterator[Incident]:
-        """Newest first."""
-        return islice(self._pages(query, min(limit or _PAGE, _PAGE)), limit)
-
-    def _pages(self, query: Query, size: int) -> Iterator[Incident]:
-        conditions, values = query.conditions()
-        where = " AND ".join(["seq < ?", *conditions])
-        select = f"SELECT seq, id, json FROM incidents WHERE {where} ORDER BY seq DESC LIMIT {size}"
-        last = 2**63 - 1
-        with self._reading():
-            while rows := self._database.rows(select, last, *values):
-                yield from (incident for _, *row in rows if (incident := self._database.incident(*row)))
-                last = rows[-1][0]
-
-    def incident(self, name: int | str) -> Incident:
-        """By id, or the latest with that number."""
-        column = "number" if isinstance(name, int) else "id"
-        with self._reading():
-            if found := self._database.incidents(f"{column} = ?", name):
-                return found[-1]
-        raise FlamewatchError(f"there is no incident {name}")
-
-    def entries(self, incident: Incident) -> list[Entry]:
-        folder = evidence.folder_of(self._state_dir, incident.number, incident.id)
-        with self._reading():
-            kept = {file.name for file in folder.iterdir()} if folder.exists() else set()
-            events = self._database.events("incident_id = ?", incident.id)
-            return [self._entry(event, folder, kept) for event in events]
-
-    def _entry(self, event: Event, folder: Path, kept: set[str]) -> Entry:
-        names = {name: evidence.file_name(event.id, name) for name in evidence.FILE_NAMES if kept}
-        files = {name: folder / file for name, file in names.items() if file in kept}
-        undelivered = self._database.rows("SELECT channel, set_aside FROM outbox WHERE event = ?", event.id)
-        return Entry(event, files, dict(undelivered))
-
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
@@ -124,3 +98,64 @@ class History:
             raise FlamewatchError(
                 f"cannot read {self._path}: {getattr(error, 'strerror', None) or error}"
             ) from None
+
+
+class History(StoreReader):
+    def search(self, query: Query, limit: int | None = None) -> Iterator[Incident]:
+        """The latest to open first."""
+        return islice(self._pages(query, min(limit or PAGE, PAGE)), limit)
+
+    def _pages(self, query: Query, size: int) -> Iterator[Incident]:
+        conditions, values = query.conditions()
+        where = " AND ".join(["(opened, seq) < (?, ?)", *conditions])
+        index = "INDEXED BY incidents_open" if query.open_only else ""
+        select = f"""SELECT opened, seq, id, json FROM incidents {index}
+                     WHERE {where} ORDER BY opened DESC, seq DESC LIMIT {size}"""
+        last = ("~", 0)  # after every time
+        with self._reading():
+            while rows := self._database.rows(select, *last, *values):
+                yield from (incident for row in rows if (incident := self._database.incident(*row[2:])))
+                last = rows[-1][:2]
+
+    def incident(self, name: int | str, unit: str | None = None) -> Incident:
+        """By id, or the latest with that number. Each unit counts for itself, so a room needs `unit` too."""
+        column = "number" if isinstance(name, int) else "id"
+        with self._reading():
+            found = self._database.incidents(f"{column} = ? AND unit = coalesce(?, unit)", name, unit)
+        if not found:
+            raise FlamewatchError(f"there is no incident {name}{f' at the unit {unit!r}' if unit else ''}")
+        if len(units := sorted({repr(each.unit) for each in found})) > 1:
+            names = ", ".join(units[:5]) + " and more" * (len(units) > 5)
+            raise FlamewatchError(
+                f"{len(units)} units have an incident {name} ({names}): name one with --unit"
+            )
+        return found[-1]
+
+    def event(self, id: str) -> Event | None:
+        with self._reading():
+            return next(iter(self._database.events("id = ?", id)), None)
+
+    def touched_since(self, time: datetime) -> list[Incident]:
+        """Those with an event at or after that time, oldest first."""
+        touched = "id IN (SELECT incident_id FROM events WHERE time >= ?)"
+        with self._reading():
+            return self._database.incidents(touched, timestamp(time))
+
+    def is_kept(self, incident: Incident) -> bool:
+        """From deletion."""
+        folder = evidence.folder_of(self._state_dir, incident.number, incident.id)
+        with self._reading():
+            return (folder / evidence.KEEP_MARK).exists()
+
+    def entries(self, incident: Incident) -> list[Entry]:
+        folder = evidence.folder_of(self._state_dir, incident.number, incident.id)
+        with self._reading():
+            saved = {file.name for file in folder.iterdir()} if folder.exists() else set()
+            events = self._database.events("incident_id = ?", incident.id)
+            return [self._entry(event, folder, saved) for event in events]
+
+    def _entry(self, event: Event, folder: Path, saved: set[str]) -> Entry:
+        names = {name: evidence.file_name(event.id, name) for name in evidence.FILE_NAMES if saved}
+        files = {name: folder / file for name, file in names.items() if file in saved}
+        undelivered = self._database.rows("SELECT channel, set_aside FROM outbox WHERE event = ?", event.id)
+        return Entry(event, files, dict(undelivered))

@@ -1,6 +1,7 @@
 """The clips of alarms marked false, gathered in a folder that `flamewatch train --quiet` reads."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,15 @@ from edge.store.evidence import CLIP
 
 FOLDER = "false-alarms"
 QUOTA_SHARE = 0.25  # of the evidence quota, and on top of it
+
+
+def delete_negatives(state_dir: Path, is_due: Callable[[int], bool]) -> int:
+    """`is_due` gets each one's incident number. Returns how many went."""
+    clips = {clip: clip.name.partition("-")[0] for clip in (state_dir / FOLDER).glob(f"*-{CLIP}")}
+    due = [clip for clip, number in clips.items() if number.isdecimal() and is_due(int(number))]
+    for clip in due:
+        clip.unlink(missing_ok=True)
+    return len(due)
 
 
 def keep_as_negative(state_dir: Path, incident_folder: Path, quota: float) -> None:

@@ -4,8 +4,8 @@ import json
 import logging
 import sqlite3
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -49,13 +49,15 @@ Write: TypeAlias = Added | Settled | Routed
 class WriteBuffer:
     """Its methods raise sqlite3.Error, OSError or FlamewatchError while the disk fails. Try again later."""
 
-    def __init__(self, state_dir: Path, addresses: Mapping[str, str | None]) -> None:
+    def __init__(self, state_dir: Path, addresses: Mapping[str, str | None] | None) -> None:
+        """Without `addresses`, the channels and their queues stay as they are."""
         self.unreadable = 0  # rows passed over at the start
         self.more_to_rebuild = True
         self._path = state_dir / FILE_NAME
         self._database: Database | None = None
-        self._unsaved: deque[Write] = deque([Routed(addresses)], maxlen=_MAX_UNSAVED)
-        self._first_addresses = self._addresses = addresses
+        self._unsaved: deque[Write] = deque(maxlen=_MAX_UNSAVED)
+        self._unsaved += [] if addresses is None else [Routed(addresses)]
+        self._first_addresses = self._addresses = addresses or {}
         self._used: bool | None = None
         self._damaged = self._needs_refill = False
         # All that a new file would need.
@@ -103,6 +105,25 @@ class WriteBuffer:
             return self._open().incidents("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
         except (sqlite3.Error, FlamewatchError):
             return []
+
+    def seqs(self, event_ids: Iterable[str]) -> dict[str, int]:
+        """Their order of arrival, as far as it can be read."""
+        select = "SELECT id, seq FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        try:
+            return dict(self._open().rows(select, json.dumps(list(event_ids))))
+        except (sqlite3.Error, FlamewatchError):
+            return {}
+
+    @contextmanager
+    def transaction(self) -> Iterator[Database]:
+        """For upkeep, after a `commit`. Damage that it meets is dealt with at the next."""
+        try:
+            with (database := self._open()).connection:
+                yield database
+        except sqlite3.Error as error:
+            self.close()
+            self._damaged = is_damage(error)
+            raise
 
     def damaged_file(self) -> Path | None:
         """The latest one set aside, until somebody removes it."""
@@ -165,7 +186,6 @@ class WriteBuffer:
             if self._needs_refill:
                 self._refill(database)
             changed = [record for write in self._unsaved if (record := _write(database, write))]
-            database.prune()
             self.more_to_rebuild = database.rebuild_some(_REBUILT_AT_ONCE)
         self._unsaved.clear()
         self._needs_refill, self._used = False, True

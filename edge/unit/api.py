@@ -6,22 +6,26 @@ from typing import Protocol
 from edge.clock import Now
 from edge.config import Config
 from edge.errors import FlamewatchError
-from edge.model.commands import Command, IncidentCommand, PauseCommand
+from edge.incident.settings import AreaSettings
+from edge.model.commands import Command, IncidentCommand, MediaAction, PauseCommand
 from edge.model.event_type import EventType
 from edge.model.events import Pause
 from edge.model.incident import Incident
 from edge.model.state import CameraStatus, Heartbeat, UnitState
 from edge.model.wire import new_id
+from edge.model.wording import place
 from edge.notify.notifier import Notifier
 from edge.notify.test_alarm import ChannelTest, marked_event, outcomes
 from edge.ptz.worker import ZoomWorker
 from edge.region import Box
 from edge.store.history import History
 from edge.store.writer import StoreWriter
+from edge.unit.areas import AreaKind
 from edge.unit.dispatcher import Dispatcher
 from edge.unit.housekeeping import Housekeeping
 from edge.unit.pipeline import Pipeline
 from edge.unit.zoom import Zoom
+from edge.version import version
 
 _STORED_WITHIN_S = 1.0
 
@@ -37,6 +41,8 @@ class Parts(Protocol):
     zoom: Zoom
     housekeeping: Housekeeping
     life: int
+    may_restart: bool
+    restarting: bool
 
 
 class Api:
@@ -96,6 +102,29 @@ class Api:
         self.command(command)
         self.parts.store.flush(_STORED_WITHIN_S)
 
+    def add_area(self, kind: AreaKind, area: AreaSettings, by: str) -> None:
+        (pipeline := self.pipeline(area.camera)).areas.add(kind, area, by)
+        self._audit_area(kind, "added", pipeline.name, area.name, by, points=area.area().points)
+
+    def remove_area(self, kind: AreaKind, camera: str | None, name: str, by: str) -> None:
+        (pipeline := self.pipeline(camera)).areas.remove(kind, name, by)
+        self._audit_area(kind, "removed", pipeline.name, name, by)
+
+    def restart(self, now: bool) -> None:
+        """Without `now` it only says whether it would. It takes in a restore as it starts."""
+        if not self.parts.may_restart:
+            raise FlamewatchError("this unit cannot restart itself: stop it first")
+        if now:
+            self.parts.restarting = True
+        elif any(each.in_alarm and each.burning for each in self.state.incidents):
+            raise FlamewatchError("the unit sees a fire, and does not restart until it is gone or reset")
+
+    def act_on_media(self, incident_id: str, action: MediaAction, by: str) -> None:
+        store = self.parts.store
+        with History(store.state_dir) as history:
+            store.act_on_media(self.state.incident(incident_id) or history.incident(incident_id), action, by)
+        store.flush(_STORED_WITHIN_S)
+
     def test_alarm(self, by: str) -> list[ChannelTest]:
         """Waits for every channel's answer."""
         event = marked_event(self.name, by, self._now().utc)
@@ -110,6 +139,7 @@ class Api:
             time=self._now().utc,
             unit=self.name,
             cameras=self.cameras,
+            version=version(),
             backlog=self.parts.notifier.backlog(),
             health=dict(self.health()),
             **dict(self.state),
@@ -137,6 +167,10 @@ class Api:
             track = manager.track_of(incident)
             boxes = [box for box in (incident.extent, track and track.extent) if box]
         return Box.around(boxes) if boxes else None
+
+    def _audit_area(self, kind: AreaKind, how: str, camera: str, name: str, by: str, **facts: object) -> None:
+        summary = f"{kind.capitalize()} {name!r} at {place(self.name, camera, None)} {how}"
+        self.parts.store.audit(EventType(f"{kind}.{how}"), summary, by, camera=camera, name=name, **facts)
 
     def _mark_false(self, command: IncidentCommand) -> None:
         self.parts.store.flush(_STORED_WITHIN_S)

@@ -28,10 +28,22 @@ class KnownCameras(Record):
 
 
 def source_digest(camera: WideCamera) -> str:
-    return hashlib.sha256(re.sub(r"//.*@", "//", camera.address()).encode()).hexdigest()[:16]
+    return address_digest(camera.address())
+
+
+def address_digest(address: str) -> str:
+    return hashlib.sha256(re.sub(r"//.*@", "//", address).encode()).hexdigest()[:16]
 
 
 def camera_folders(config: Config) -> dict[str, Path]:
+    folders, news = find_folders(config)
+    with suppress(FlamewatchError):  # the store reports a bad disk, and the same choice is made again
+        if news:
+            news.write(config.unit.state_dir / FILE_NAME)
+    return folders
+
+
+def find_folders(config: Config) -> tuple[dict[str, Path], KnownCameras | None]:
     """A folder follows its camera through a new name or a new source, and never through a new position."""
     file, known = config.unit.state_dir / FILE_NAME, KnownCameras()
     with suppress(FlamewatchError):
@@ -51,7 +63,5 @@ def camera_folders(config: Config) -> dict[str, Path]:
         KnownCamera(name=name, source=source, folder=folders.get(name) or next(fresh))
         for name, source in sources.items()
     ]
-    if (*now, *free) != known.cameras:
-        with suppress(FlamewatchError):  # the store reports a bad disk, and the same choice is made again
-            KnownCameras(cameras=(*now, *free)).write(file)
-    return {each.name: config.unit.state_dir / each.folder for each in now}
+    news = KnownCameras(cameras=(*now, *free)) if (*now, *free) != known.cameras else None
+    return {each.name: config.unit.state_dir / each.folder for each in now}, news

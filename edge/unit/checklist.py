@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -35,8 +36,9 @@ from edge.notify.settings import (
     WebhookSettings,
     by_name,
 )
-from edge.notify.test_alarm import PATIENCE, ChannelTest, send_directly
+from edge.notify.test_alarm import PATIENCE, ChannelTest, marked_event, send_directly
 from edge.schedule import in_hours
+from edge.store.writer import store_at_rest
 from edge.thermal.sensors import read_temperature
 from edge.unit.camera_folders import camera_folders
 from edge.unit.control_socket import NotRunning, ask
@@ -160,6 +162,8 @@ def send_test_alarm(config: Config, by: str) -> list[ChannelTest]:
     try:
         answers = ask(config.unit.state_dir, {"action": "test", "by": by}, PATIENCE + 5)
     except NotRunning:
+        with suppress(FlamewatchError), store_at_rest(config.unit.name, config.unit.state_dir) as store:
+            store.add(marked_event(config.unit.name, by, datetime.now(UTC)))
         return send_directly(config.unit.name, routes_of(config.notify))
     return [ChannelTest(**fields) for fields in answers]
 

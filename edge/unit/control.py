@@ -9,6 +9,7 @@ from typing import Any
 
 from edge.errors import FlamewatchError
 from edge.model.commands import parse_command
+from edge.model.event_type import EventType
 from edge.model.trouble import ReportTrouble
 from edge.ptz.errors import Interrupted
 from edge.ptz.operations import Say
@@ -33,7 +34,19 @@ def _answer(api: Api, request: Any, say: Say) -> object:
         case {"action": "head", "name": str(name), "arguments": dict(arguments), "trace": bool(trace)}:
             camera = request.get("camera") and api.pipeline(request["camera"]).name
             return _borrow_head(partial(api.head.request, name, arguments, camera=camera), say, trace)
-    api.command_and_store(parse_command(json.dumps(request).encode(), default_by="command line"))
+        case {
+            "action": "media",
+            "how": "keep" | "release" | "delete" as how,
+            "incident_id": str(id),
+            "by": str(by),
+        }:
+            api.act_on_media(id, how, by)
+        case {"action": "restart", "now": bool(now)}:
+            api.restart(now)
+        case {"action": "backed up", "by": str(by)}:
+            api.parts.store.audit(EventType.BACKED_UP, "Backup made", by)
+        case _:
+            api.command_and_store(parse_command(json.dumps(request).encode(), default_by="command line"))
     return None
 
 

@@ -29,6 +29,8 @@ from edge.store.write_buffer import Routed, Settled
 from edge.store.writer import StoreWriter
 from edge.unit import control, systemd
 from edge.unit.api import Api
+from edge.unit.audit import SettingsAudit
+from edge.unit.backup.staged import move_in
 from edge.unit.camera_folders import camera_folders
 from edge.unit.checkpoint import save_checkpoint, take_checkpoint
 from edge.unit.console.backend import UnitBackend
@@ -39,6 +41,7 @@ from edge.unit.pipeline import Pipeline
 from edge.unit.supervisor import Supervisor, Worker
 from edge.unit.wall_clock import WallClock
 from edge.unit.zoom import Zoom
+from edge.version import version
 from edge.web.backend import Changes, Switchboard
 from edge.web.server import WebServer
 
@@ -63,6 +66,8 @@ class Service:
         settings = settings or settings_to_start(path)
         self.config = config = settings.config
         name, state_dir = config.unit.name, config.unit.state_dir
+        self.may_restart = False  # whether whoever runs it then makes another
+        self.restarting = False
         self._path = path
         self._switchboard = switchboard
         self._now = now
@@ -80,8 +85,16 @@ class Service:
         self.dispatcher.on_targets = lambda camera, targets: self.zoom.set_targets(camera, targets)
         self._report = report = self.dispatcher.report
         self._supervisor = Supervisor(report)
+        try:
+            move_in(config)
+        except FlamewatchError as error:
+            report("store.restore", f"The restore is not complete. Mend this, and restart: {error}")
         routes = routes_of(config.notify)
-        self.store = StoreWriter(state_dir, config.evidence, report, self._resume, addresses_of(routes), now)
+        self.store = StoreWriter(
+            name, state_dir, config.evidence, report, self._resume, addresses_of(routes), now
+        )
+        self.store.audit(EventType.STARTED, f"Flamewatch {version()} started", version=version())
+        self._settings_audit = SettingsAudit(path, self.store)
         self.notifier = Notifier(routes, self.api, lambda *how: self.store.write(Settled(*how)), report, now)
         self.clips = ClipRecorder(
             config.evidence, partial(self.store.save_file, name=CLIP), self._hidden, report, now
@@ -112,7 +125,7 @@ class Service:
             log.info("%r is watching %r at %s", self.api.name, name, camera.shown())
         systemd.notify("READY=1")
         try:
-            while not stop.wait(TICK_S):
+            while not (stop.wait(TICK_S) or self.restarting):
                 stalled = self._supervisor.inspect(self._now().t)
                 self.tick()
                 # While any camera is watched, a restart would cost more than it mends.
@@ -120,7 +133,8 @@ class Service:
                     systemd.notify("WATCHDOG=1")
                     self.life += 1
         finally:
-            systemd.notify("STOPPING=1")
+            systemd.notify("RELOADING=1" if self.restarting else "STOPPING=1")
+            self.store.audit(EventType.STOPPED, f"Stopped{' for a restore' if self.restarting else ''}")
             with self._reloading:
                 for group in self.workers():
                     self._supervisor.stop(group, STOP_S)
@@ -195,6 +209,7 @@ class Service:
     def _note_settings(self, settings: SettingsInUse) -> None:
         self._report("config", settings.trouble)
         remember(self._path, settings)
+        self._settings_audit.note(settings)
 
     def _reroute(self) -> None:
         routes = routes_of(self.config.notify)

@@ -14,8 +14,10 @@ from edge.errors import FlamewatchError
 from edge.section import Section
 from edge.web.accounts import Accounts
 from edge.web.backend import Backend, Switchboard
+from edge.web.exporter import Exports
 from edge.web.guard import Guard, refusal
 from edge.web.incidents import incident_routes
+from edge.web.log import log_routes
 from edge.web.login import login_routes
 from edge.web.sessions import Sessions
 
@@ -62,10 +64,12 @@ def build_app(
         switchboard.turn(name, position.on)
         backend.changes.announce()
 
+    exports = Exports(backend.store.state_dir)
     for router in (
         *routers,
-        login_routes(backend.kind, accounts, sessions, cookie_name),
-        incident_routes(backend),
+        login_routes(backend, accounts, sessions, cookie_name),
+        incident_routes(backend, exports),
+        log_routes(backend, exports),
     ):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -1,29 +1,26 @@
 """Incidents: searching, showing, exporting and acting on them."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from dataclasses import replace
-from datetime import date
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi import Query as Parameter
-from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
-from pydantic import AwareDatetime
+from fastapi.responses import FileResponse, JSONResponse
 
 from edge.errors import FlamewatchError
-from edge.model.commands import IncidentCommand
+from edge.model.commands import IncidentCommand, MediaAction
 from edge.model.incident import Incident
 from edge.section import Section
 from edge.store.evidence import file_name, folder_of, is_kept, key_files
-from edge.store.history import Entry, History, Query
+from edge.store.history import History, Query
+from edge.web.accounts import Account
 from edge.web.backend import Backend, media_url
-from edge.web.exporter import exported
+from edge.web.exporter import Exports, IncidentsOrder
 from edge.web.guard import User
+from edge.web.parameters import Moment, Words
 
-_MOST_EXPORTS = 2
-_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson", "zip": "application/zip"}
-_Text = Annotated[str | None, Parameter(max_length=200)]
+_LOGGED_WITHIN_S = 1.0
 
 
 class Reset(Section):
@@ -31,22 +28,20 @@ class Reset(Section):
 
 
 async def _query(
-    search: _Text = None,
-    unit: _Text = None,
-    since: AwareDatetime | None = None,
-    until: AwareDatetime | None = None,
+    search: Words = None,
+    unit: Words = None,
+    since: Moment = None,
+    until: Moment = None,
     only: Literal["open", "false"] | None = None,
 ) -> Query:
-    if any(time and not 1970 <= time.year < 9999 for time in (since, until)):
-        raise HTTPException(422, "that date is out of range")
     return Query(search or "", unit, since, until, only == "open", only == "false")
 
 
 _Filters = Annotated[Query, Depends(_query)]
 
 
-def incident_routes(backend: Backend) -> APIRouter:
-    router, exports = APIRouter(prefix="/api"), list[Query]()
+def incident_routes(backend: Backend, exports: Exports) -> APIRouter:
+    router = APIRouter(prefix="/api")
 
     def find(id: str) -> Incident:
         if incident := backend.open_incident(id):  # which needs no disk
@@ -57,13 +52,9 @@ def incident_routes(backend: Backend) -> APIRouter:
             except FlamewatchError as error:
                 raise HTTPException(404, str(error)) from None
 
-    def entries(incident: Incident) -> list[Entry]:
-        with History(backend.store.state_dir) as history:
-            return history.entries(incident)
-
     @router.get("/incidents")
     def search(
-        query: _Filters, after: _Text = None, limit: Annotated[int, Parameter(ge=1, le=500)] = 50
+        query: _Filters, after: Words = None, limit: Annotated[int, Parameter(ge=1, le=500)] = 50
     ) -> Response:
         with History(backend.store.state_dir) as history:
             found = list(history.search(replace(query, older_than=after), limit + 1))
@@ -73,7 +64,9 @@ def incident_routes(backend: Backend) -> APIRouter:
     @router.get("/incidents/{id}")
     def show(id: str) -> dict[str, Any]:
         incident, events, urls = find(id), [], dict[tuple[str, str], str]()
-        for entry in entries(incident):
+        with History(backend.store.state_dir) as history:
+            entries, kept = history.entries(incident), history.is_kept(incident)
+        for entry in entries:
             files = {}
             for name, file in entry.files.items():
                 # The size tells the whole clip from the lead-up that it replaces.
@@ -81,7 +74,7 @@ def incident_routes(backend: Backend) -> APIRouter:
                 files[name.partition(".")[0]] = urls[entry.event.id, name] = url
             events.append(entry.to_json() | {"files": files})
         media = {role: urls[file] for role, file in key_files(incident).items() if file in urls}
-        return incident.to_json() | {"media": media, "events": events}
+        return incident.to_json() | {"kept": kept, "media": media, "events": events}
 
     @router.get("/incidents/{id}/events/{event}/{name}")
     def evidence(id: str, event: str, name: Literal["wide.jpg", "zoom.jpg", "clip.mp4"]) -> Response:
@@ -105,24 +98,28 @@ def incident_routes(backend: Backend) -> APIRouter:
     def reset(id: str, user: User, how: Reset | None = None) -> None:
         act(id, action="reset", by=user.name, false_alarm=bool(how and how.false_alarm))
 
+    def act_on_media(id: str, action: MediaAction, user: Account) -> None:
+        backend.store.act_on_media(find(id), action, user.name)
+        backend.store.flush(_LOGGED_WITHIN_S)
+
+    @router.put("/incidents/{id}/keep", status_code=204)
+    def keep(id: str, user: User) -> None:
+        act_on_media(id, "keep", user)
+
+    @router.delete("/incidents/{id}/keep", status_code=204)
+    def release(id: str, user: User) -> None:
+        act_on_media(id, "release", user)
+
+    @router.delete("/incidents/{id}/media", status_code=204)
+    def delete_media(id: str, user: User) -> None:
+        act_on_media(id, "delete", user)
+
     @router.get("/export/{format}")
     async def export(
-        format: Literal["csv", "jsonl", "zip"], query: _Filters, incident: _Text = None
+        format: Literal["csv", "jsonl", "zip"], query: _Filters, incident: Words = None
     ) -> Response:
         if incident:
             await asyncio.to_thread(find, incident)  # while it can still be refused
-        if len(exports) >= _MOST_EXPORTS:
-            raise HTTPException(429, "other exports are running; try again when they end")
-
-        async def content() -> AsyncIterator[bytes]:
-            exports.append(query)
-            try:
-                async for chunk in exported(backend.store.state_dir, f".{format}", query, incident):
-                    yield chunk
-            finally:
-                exports.remove(query)
-
-        saving = {"Content-Disposition": f'attachment; filename="incidents-{date.today()}.{format}"'}
-        return StreamingResponse(content(), headers=saving, media_type=_TYPES[format])
+        return exports.response(format, IncidentsOrder(incidents=query, only=incident))
 
     return router

@@ -3,12 +3,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from edge.errors import FlamewatchError
 from edge.model.events import event_from
 from edge.model.incident import Incident, IncidentState
 from edge.store.database import FILE_NAME, Database
 from edge.store.evidence import Evidence, file_name, folder_of
 from edge.store.history import History, Query
 from edge.store.negatives import keep_as_negative
+from tests.store.commands import flamewatch
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -54,6 +56,18 @@ def history(tmp_path_factory):
 def test_search_finds_each_units_incidents_newest_first(history, query, numbers):
     found = [(incident.number, incident.unit) for incident in history.search(query)]
     assert found == [(number, unit) for number in numbers for unit in ("south", "north")]
+
+
+def test_incidents_are_in_order_of_time_however_late_they_arrived(tmp_path):
+    (database := Database(tmp_path / FILE_NAME, create=True)).migrate()
+    with database.connection:
+        for number in (2, 3, 1):
+            database.add(event("fire.alarm", number))
+    database.connection.close()
+    with History(tmp_path) as history:
+        assert [each.number for each in history.search(Query(older_than="north-3"))] == [2, 1]
+        assert [each.number for each in history.touched_since(START + timedelta(hours=2))] == [2, 3]
+        assert history.event("north-1-alarm").incident == 1 and history.event("other") is None
 
 
 def test_search_by_unit_with_a_limit(history):
@@ -136,3 +150,21 @@ def test_the_oldest_negatives_make_way(tmp_path):
         (folder / "event-clip.mp4").write_bytes(bytes(100))
         keep_as_negative(tmp_path, folder, quota=1000)
     assert sorted(path.name[:6] for path in tmp_path.glob("false-alarms/*")) == ["000003", "000004"]
+
+
+@pytest.mark.parametrize(
+    "words", ["Incident 5", "incident #5 Ada", "north, Große Straße", "INCIDENT 5, north"]
+)
+def test_search_takes_what_the_screen_shows(history, words):
+    assert [each.id for each in history.search(Query(words, "north"))] == ["north-5"]
+
+
+def test_a_number_that_two_units_have_needs_the_unit(history, tmp_path):
+    export = ["incidents", "export", tmp_path / "one.csv", "--state-dir", history._state_dir, "--incident", 1]
+    with pytest.raises(FlamewatchError, match="2 units have an incident 1"):
+        flamewatch(*export)
+    assert "incident 1 of 'north'" in flamewatch(*export, "--unit", "north")
+    assert "south" not in (tmp_path / "one.csv").read_text()
+    assert "south" not in flamewatch(
+        "incidents", "list", "--state-dir", history._state_dir, "--unit", "north"
+    )

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from edge.cli import build_app
 from edge.errors import FlamewatchError
+from edge.store.writer import StoreWriter
 from edge.web.accounts import Accounts
 from edge.web.backend import Changes
 from edge.web.limits import Allowance, Guesses
@@ -28,7 +29,7 @@ from tests.web.walk import walk_every_route
 
 def web_server(folder, **settings):
     post, troubles = (
-        SimpleNamespace(kind="room", store=SimpleNamespace(state_dir=folder), changes=Changes()),
+        SimpleNamespace(kind="room", store=StoreWriter("room", folder, None, None, None), changes=Changes()),
         {},
     )
     return WebServer(WebSettings(**settings), post, list, troubles.__setitem__), troubles

@@ -1,34 +1,23 @@
-"""`flamewatch incidents`: list, show, acknowledge, reset and export."""
+"""`flamewatch incidents`: list, show, acknowledge, reset, export, keep and delete."""
 
 import json
 import sys
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from edge.cli.options import DEFAULT_CONFIG, ConfigOption, login_name
-from edge.errors import FlamewatchError
+from edge.cli.records import By, Json, Since, StateDir, Unit, Until, state_dir_of, write_export
 
 if TYPE_CHECKING:
+    from edge.model.commands import MediaAction
     from edge.store.history import History
 
-_TIMES = ["%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S%z"]
-
 Config = Annotated[Path | None, typer.Option("--config", "-c", help="The unit's settings.")]
-StateDir = Annotated[Path | None, typer.Option(help="A state folder, in place of --config.")]
 Number = Annotated[int, typer.Argument(min=1, max=2**62, help="The incident's number.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-By = Annotated[str | None, typer.Option(help="The name to record. By default, your login.")]
-Search = Annotated[str, typer.Option(help="Words in the zone, the reasons or who acted.")]
-Since = Annotated[
-    datetime | None, typer.Option(formats=_TIMES, metavar="TIME", help="From this local date or time.")
-]
-Until = Annotated[
-    datetime | None, typer.Option(formats=_TIMES, metavar="TIME", help="Before this local date or time.")
-]
+Search = Annotated[str, typer.Option(help="Words in the place, the reasons or who acted.")]
 Open = Annotated[bool, typer.Option("--open", help="Only those not yet reset.")]
 OnlyFalse = Annotated[bool, typer.Option("--false", help="Only those marked false.")]
 
@@ -39,6 +28,15 @@ def register(app: typer.Typer) -> None:
     group.command("list")(list_incidents)
     for command in (show, acknowledge, reset, export):
         group.command()(command)
+    group.command("keep", help="Keep an incident's media and record from deletion, by age and by quota.")(
+        _media_command("keep", "its media and record are kept from deletion")
+    )
+    group.command("release", help="Let a kept incident be deleted when its turn comes.")(
+        _media_command("release", "it is no longer kept from deletion")
+    )
+    group.command("delete-media", help="Delete a closed incident's pictures and clips. Its record stays.")(
+        _media_command("delete", "its pictures and clips are deleted")
+    )
     app.add_typer(group, name="incidents")
 
 
@@ -58,6 +56,7 @@ def list_incidents(
     context: typer.Context,
     config: Config = None,
     state_dir: StateDir = None,
+    unit: Unit = None,
     search: Search = "",
     since: Since = None,
     until: Until = None,
@@ -70,7 +69,7 @@ def list_incidents(
     from edge.store import describe
     from edge.store.history import Query
 
-    query = Query(search, None, since, until, open_only, false_only)
+    query = Query(search, unit, since, until, open_only, false_only)
     with _history(context, config, state_dir) as history:
         found = list(history.search(query, limit + 1))
     if as_json:
@@ -87,6 +86,7 @@ def show(
     number: Number,
     config: Config = None,
     state_dir: StateDir = None,
+    unit: Unit = None,
     as_json: Json = False,
 ) -> None:
     """Show an incident's events, evidence and delivery."""
@@ -94,9 +94,11 @@ def show(
     from edge.store.export import json_line
 
     with _history(context, config, state_dir) as history:
-        incident = history.incident(number)
-        entries = history.entries(incident)
-    print(json_line(incident, entries).decode().strip() if as_json else describe.story(incident, entries))
+        incident = history.incident(number, unit)
+        entries, kept = history.entries(incident), history.is_kept(incident)
+    print(
+        json_line(incident, entries).decode().strip() if as_json else describe.story(incident, entries, kept)
+    )
 
 
 def acknowledge(
@@ -130,6 +132,7 @@ def export(
     config: Config = None,
     state_dir: StateDir = None,
     number: Annotated[int | None, typer.Option("--incident", min=1, max=2**62, help="Only this one.")] = None,
+    unit: Unit = None,
     search: Search = "",
     since: Since = None,
     until: Until = None,
@@ -140,32 +143,44 @@ def export(
     from edge.store.export import WRITERS
     from edge.store.history import Query
 
-    if out.suffix.lower() not in WRITERS:
-        raise FlamewatchError(f"{out}: the name must end in {', '.join(WRITERS)}")
-    query = Query(search, None, since, until, open_only, false_only)
-    draft = out.with_name(f"{out.name}.part")  # a failed export must not replace a good one
+    query = Query(search, unit, since, until, open_only, false_only)
     with _history(context, config, state_dir) as history:
-        chosen = [history.incident(number)] if number else history.search(query)
+        one = history.incident(number, unit) if number else None
+        count = write_export(out, WRITERS, history, [one] if one else history.search(query))
+    what = f"incident {number} of {one.unit!r}" if one else f"{count} incident{'' if count == 1 else 's'}"
+    print(f"Wrote {what} to {out}.")
+
+
+def _media_command(action: "MediaAction", outcome: str) -> Callable[..., None]:
+    def command(
+        context: typer.Context,
+        number: Number,
+        config: Config = None,
+        state_dir: StateDir = None,
+        unit: Unit = None,
+        by: By = None,
+    ) -> None:
+        from edge.store.history import History
+        from edge.store.writer import store_at_rest
+        from edge.unit.control_socket import NotRunning
+
+        folder = _state_dir(context, config, state_dir)
+        with History(folder) as history:
+            incident = history.incident(number, unit)
         try:
-            with draft.open("wb") as file:
-                count = WRITERS[out.suffix.lower()](history, chosen, file)
-            draft.replace(out)
-        except OSError as error:
-            raise FlamewatchError(f"cannot write {out}: {error.strerror}") from None
-        finally:
-            with suppress(OSError):
-                draft.unlink()
-    print(f"Wrote {count} incident{'' if count == 1 else 's'} to {out}.")
+            _command(folder, by, action="media", how=action, incident_id=incident.id)
+        except NotRunning:
+            with store_at_rest(incident.unit, folder) as store:
+                store.act_on_media(incident, action, by or login_name())
+        print(f"Incident {number} of {incident.unit!r}: {outcome}.")
+
+    return command
 
 
 def _state_dir(context: typer.Context, config: Path | None, state_dir: Path | None) -> Path:
     if not config:
         config, state_dir = context.obj[0], state_dir or context.obj[1]
-    if state_dir:
-        return state_dir
-    from edge.unit.last_good import settings_to_start
-
-    return settings_to_start(config).config.unit.state_dir
+    return state_dir or state_dir_of(config)
 
 
 def _history(context: typer.Context, config: Path | None, state_dir: Path | None) -> "History":

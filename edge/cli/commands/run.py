@@ -25,6 +25,12 @@ def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
 
     memory.compile_apart()
     with logging_to_stderr():
-        service = Service(config, settings)
-        reload_on_signal(service.reload)
-        service.run(stop)
+        while True:
+            service = Service(config, settings)
+            service.may_restart = True
+            reload_on_signal(service.reload)
+            service.run(stop)
+            if stop.is_set():
+                return
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+            settings = settings_to_start(config)  # a restore may have brought others

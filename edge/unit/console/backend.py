@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from edge.model.commands import IncidentCommand
 from edge.model.incident import Incident
 from edge.unit.api import Api
+from edge.version import version
 from edge.web.backend import Changes, shown
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class UnitBackend:
         paused = api.seconds_paused()
         unit = shown(api.state, self.store) | {
             "name": api.name,
+            "version": version(),
             "backlog": parts.notifier.backlog(),
             "health": {**api.health(), "dropped": sum(each.dropped for each in parts.pipelines.values())},
             "cameras": [each.to_json() | {"served": serves(each.name)} for each in api.cameras],

@@ -48,15 +48,15 @@ def routes(api: Api) -> APIRouter:
 
     @router.post("/areas/zone", status_code=204)
     def draw_zone(zone: ZoneSettings, user: User) -> None:
-        api.pipeline(zone.camera).areas.add(AreaKind.ZONE, zone, user.name)
+        api.add_area(AreaKind.ZONE, zone, user.name)
 
     @router.post("/areas/mask", status_code=204)
     def draw_mask(mask: AreaSettings, user: User) -> None:
-        api.pipeline(mask.camera).areas.add(AreaKind.MASK, mask, user.name)
+        api.add_area(AreaKind.MASK, mask, user.name)
 
     @router.delete("/areas/{kind}", status_code=204)
     def erase(kind: AreaKind, name: str, user: User, camera: str | None = None) -> None:
-        api.pipeline(camera).areas.remove(kind, name, user.name)
+        api.remove_area(kind, camera, name, user.name)
 
     @router.get("/incidents/{id}/proposed-mask")
     def proposed_mask(id: str) -> dict[str, Any]:

@@ -30,6 +30,7 @@ function details(name) {
     pairs([
       ["State", unit.lost ? "Lost. The rest is what it last said." : sentence(unit.state)],
       ["Last heard", unit.heard && dated(unit.heard)],
+      ["Version", unit.version],
       ["Last test alarm", unit.tested && dated(unit.tested)],
       ...Object.values(unit.troubles).map(message => ["Trouble", message]),
       ...vitals(unit),

@@ -1,0 +1,1 @@
+from tests.service.conftest import room, start  # noqa: F401
