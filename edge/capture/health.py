@@ -39,14 +39,14 @@ class Fault(StrEnum):
     MONOCHROME = "monochrome"
 
 
-ADVICE = {
-    Fault.DARK: "is black: check for a cover, failed lighting or a closed iris, or set dark_hours",
-    Fault.GLARE: "is washed out: shade the camera or lower its exposure",
-    Fault.COVERED: "shows nothing: the lens is covered, fogged or in thick smoke",
-    Fault.DEFOCUSED: "is out of focus: clean the window and refocus",
-    Fault.TURNED: "shows a different view: turn the camera back, or run `flamewatch check --accept-view`",
-    Fault.FROZEN: "is frozen: restart the camera",
-    Fault.MONOCHROME: "has no colour, so detection is weaker: add light, or set monochrome_hours",
+SYMPTOMS = {
+    Fault.DARK: "is black",
+    Fault.GLARE: "is washed out",
+    Fault.COVERED: "shows nothing",
+    Fault.DEFOCUSED: "is out of focus",
+    Fault.TURNED: "shows a different view",
+    Fault.FROZEN: "is frozen",
+    Fault.MONOCHROME: "has no colour, so detection is weaker",
 }
 
 
@@ -104,18 +104,18 @@ class Stillness:
 
     def __init__(self) -> None:
         self._anchor: Picture | None = None
-        self._still_s = 0.0
+        self.still_s = 0.0
         self._t = -math.inf
 
     def frozen(self, frame: Frame) -> bool:
         step = max(frame.width // WIDTH, 1)
         sample = frame.luma[::step, ::step]
         anchor = self._anchor
-        self._still_s += min(frame.t - self._t, LONGEST_STEP_S)
+        self.still_s += min(frame.t - self._t, LONGEST_STEP_S)
         self._t = frame.t
         if anchor is None or anchor.shape != sample.shape or np.mean(anchor != sample) > FROZEN_SHARE:
-            self._anchor, self._still_s = sample.copy(), 0.0
-        return self._still_s >= RAISE_AFTER_S
+            self._anchor, self.still_s = sample.copy(), 0.0
+        return self.still_s >= RAISE_AFTER_S
 
 
 class _Latch:

@@ -8,7 +8,7 @@ import math
 from pathlib import Path
 
 from edge.capture.cadence import WINDOW_S, Cadence, Pace
-from edge.capture.health import ADVICE, PictureHealth
+from edge.capture.health import SYMPTOMS, PictureHealth
 from edge.capture.live import Camera
 from edge.capture.tamper import ReferenceFile
 from edge.detect.stages import ANALYSIS_HZ
@@ -32,13 +32,11 @@ class _Supervisor:
     def _faults(self, t: float) -> dict[str, str]:
         self._began = min(self._began, t)
         camera, role = self._camera, self._role
-        faults = {f"{role}.{fault}": f"The {role} picture {ADVICE[fault]}" for fault in self._health.faults}
+        faults = {f"{role}.{fault}": f"The {role} picture {SYMPTOMS[fault]}" for fault in self._health.faults}
         if min(camera.silence(t), t - self._began) >= LOST_S:
             faults[f"{role}.lost"] = f"{self._lost} ({camera.fault})" if camera.fault else self._lost
         if t - camera.damaged_at < MEMORY_S:
-            faults[f"{role}.damaged"] = (
-                f"The {role} camera's video arrives damaged: check its network, or lower its bit rate"
-            )
+            faults[f"{role}.damaged"] = f"The {role} camera's video arrives damaged"
         return faults
 
 
@@ -103,13 +101,11 @@ class VideoSupervisor(_Supervisor):
         elif "wide.lost" not in faults:
             faults |= self._pace_faults(t, received, analysed, min(received.fps, rate))
         if t - self._camera.overloaded_at < MEMORY_S:
-            faults["analysis.behind"] = (
-                "The board cannot decode the wide camera in time: lower its picture size or frame rate"
-            )
+            faults["analysis.behind"] = "The board cannot decode the wide camera in time"
         if self._file and self._file.damaged:
             faults["wide.reference"] = (
                 "The wide camera's stored view cannot be read, so a turn while the unit was off would go "
-                "unnoticed: check where it points, then run `flamewatch check --accept-view`"
+                "unnoticed"
             )
         return faults
 
@@ -124,6 +120,6 @@ class VideoSupervisor(_Supervisor):
             gaps = f", with gaps of {received.longest_gap:.1f} s" if received.longest_gap >= 1 else ""
             return {
                 "wide.slow": f"The wide camera gives {received.fps:.1f} frames a second{gaps}; detection "
-                "needs a steady 5 or more: check its frame rate and its network"
+                "needs a steady 5 or more"
             }
         return {}

@@ -12,6 +12,7 @@ from edge.incident.fire_track import FireTrack
 from edge.incident.machine import Incidents
 from edge.incident.notices import Fire, Notice
 from edge.incident.troubles import Trouble, Troubles
+from edge.model.advice import advised, in_plain_words, without_advice
 from edge.model.commands import IncidentCommand, PauseCommand
 from edge.model.detection import Detection
 from edge.model.event_type import EventType
@@ -164,7 +165,7 @@ class AlarmManager:
         return max(self._pause_ends.get(pause.subject, t) - t, 0.0)
 
     def report(self, key: str, message: str | None, t: float) -> None:
-        self._troubles.report(key, message, t)
+        self._troubles.report(key, message and in_plain_words(message), t)
 
     def tick(self, now: Instant) -> None:
         """Raise and clear troubles, and end pauses. Call it a few times a second."""
@@ -221,7 +222,7 @@ class AlarmManager:
                     EventType.TROUBLE_CLEARED, Trouble(event.key, event.message), event.unit, now
                 )
             elif isinstance(event, TroubleEvent) and event.key not in self._troubles.raised:
-                self._troubles.adopt(event.key, event.message, now.t)
+                self._troubles.adopt(event.key, without_advice(event.key, event.message), now.t)
                 self.state = self.state.after(event)
 
     def _resume_track(self, incident: Incident, last: LastSeen | None) -> None:
@@ -353,7 +354,8 @@ class AlarmManager:
         return summarised(FireEvent.model_validate(facts | fields))
 
     def _tell_trouble(self, type: EventType, trouble: Trouble, unit: str, now: Instant) -> None:
-        fields = {"key": trouble.key, "message": trouble.message, "count": trouble.count}
+        worded = advised if type is EventType.TROUBLE_RAISED else without_advice
+        fields = {"key": trouble.key, "message": worded(trouble.key, trouble.message), "count": trouble.count}
         self._emit(TroubleEvent, type, unit, now, camera=camera_of(trouble.key), **fields)
 
     def _tell_pause(

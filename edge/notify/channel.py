@@ -13,6 +13,7 @@ from edge.model.commands import Command
 from edge.model.events import Event
 from edge.model.state import CameraStatus, Heartbeat, UnitState
 
+STOPPED = "stopped"  # the trouble of a unit that is not running, while its channels are tried
 GIVE_WAY_S = 0.5  # how long an alarm lets another send go on
 _SLOW_LINK = 32_000  # bytes a second
 _SLICE_S = 0.1

@@ -15,7 +15,7 @@ from edge.model.events import Event
 from edge.model.state import Heartbeat
 from edge.notify import home_assistant
 from edge.notify.broker import Broker
-from edge.notify.channel import Channel, Refused, UnitAccess, Unreachable, patience
+from edge.notify.channel import STOPPED, Channel, Refused, UnitAccess, Unreachable, patience
 from edge.notify.settings import MqttSettings
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,9 @@ class Mqtt(Channel):
     def send(self, event: Event, bare: bool) -> None:
         self.due = time.monotonic() + 2 * self._settings.timeout
         broker = self._connection()
+        if isinstance(event, Heartbeat) and STOPPED in event.troubles:  # its last real state must stand
+            broker.publish(f"{self._topic}/availability", "offline", retain=True)
+            return broker.confirm()
         if isinstance(event, Heartbeat):
             return self._show_state(broker, event)
         names = list(event.pictures) if self._settings.pictures and not bare else []

@@ -90,6 +90,6 @@ class Notifier:
         self._settle(event_id, channel, reason)
 
     def _report_having_no_channel(self) -> None:
-        message = "No channel carries alarms, so one would reach nobody. Add a [[notify]] table that does"
+        message = "No channel carries alarms, so one would reach nobody"
         heard = any(route.settings.lists(EventType.ALARM) for route in self.routes.values())
         self._report("notify.none", None if heard else message)

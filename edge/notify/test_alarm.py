@@ -10,13 +10,14 @@ import numpy as np
 
 from edge.clock import system_now
 from edge.errors import FlamewatchError
+from edge.model.advice import advised
 from edge.model.commands import Command
 from edge.model.event_type import EventType
 from edge.model.events import Event
 from edge.model.state import QUIET, Heartbeat
 from edge.model.wire import new_id
 from edge.model.wording import summarised
-from edge.notify.channel import Channel, attempt
+from edge.notify.channel import STOPPED, Channel, attempt
 from edge.notify.routes import Route, build_channel
 
 PATIENCE = 30.0  # seconds
@@ -42,13 +43,20 @@ def outcomes(attempts: Mapping[str, tuple[Channel, Future[Exception | None]]]) -
     tests = []
     for name, (channel, result) in attempts.items():
         error = result.result() if result.done() else f"no answer in {PATIENCE:.0f} s"
-        tests.append(ChannelTest(name, error is None, str(error or channel.proof)))
+        detail = advised("notify.NAME", str(error)) if error else channel.proof
+        tests.append(ChannelTest(name, error is None, detail))
     return tests
 
 
-def send_directly(unit: str, routes: Mapping[str, Route]) -> list[ChannelTest]:
+def stopped_heartbeat(unit: str) -> Heartbeat:
+    """It tries a link, and tells the receiver that nothing is watching."""
+    return Heartbeat(
+        id=new_id(), type=EventType.HEARTBEAT, time=system_now().utc, unit=unit, **dict(_Stopped.state)
+    )
+
+
+def send_directly(unit: str, routes: Mapping[str, Route], event: Event) -> list[ChannelTest]:
     """For a unit that is not running."""
-    event = marked_event(unit, None, system_now().utc)
 
     def send(channel: Channel) -> Exception | None:
         try:
@@ -66,7 +74,7 @@ class _Stopped:
     name: str
     cameras = ()
     life = 0
-    state = QUIET.model_copy(update={"troubles": {"stopped": "The unit is not running"}})
+    state = QUIET.model_copy(update={"troubles": {STOPPED: "The unit is not running"}})
 
     def heartbeat(self) -> Heartbeat:
         raise FlamewatchError("the unit is not running")

@@ -42,4 +42,4 @@ def load_calibration(state_dir: Path) -> Calibration:
         why = f"{path} cannot be read ({error.strerror})"
     except ValidationError:
         why = f"{path} is damaged, or from another version"
-    raise FlamewatchError(f"{why}: run `flamewatch calibrate`")
+    raise FlamewatchError(why)

@@ -42,7 +42,7 @@ class HeadHealth:
     def held(self, by_another: bool, last_moved: float) -> None:
         """A tour left running on the head looks like an operator who never lets go."""
         self._held_since = min(self._held_since, last_moved) if by_another else math.inf
-        fault = "something else keeps moving the zoom camera: switch off the head's own tours and tracking"
+        fault = "something else keeps moving the zoom camera"
         self._tell("ptz.held", fault if last_moved > self._held_since + LONGEST_HOLD else None)
 
     @property
@@ -59,7 +59,7 @@ class HeadHealth:
         usual, tell = statistics.median_low(misses), reporting_for(camera, self._tell)
         if usual > DRIFT and len(misses) > 1:
             how = "no longer finds the wide camera's view" if usual == LOST else f"aims {usual:.1f}° off"
-            tell("ptz.drift", f"the zoom camera {how}: run `flamewatch calibrate`")
+            tell("ptz.drift", f"the zoom camera {how}")
         elif usual < 0.7 * DRIFT:
             tell("ptz.drift", None)
 

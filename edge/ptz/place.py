@@ -7,7 +7,7 @@ from edge.ptz.settings import MountSettings
 from edge.region import Box
 
 _METRES_A_DEGREE = 111_195.0  # on a sphere of the Earth's mean radius
-_LEAST_DIP = 1.0  # degrees; nearer the horizon a small error of tilt puts the fire anywhere
+LEAST_DIP = 1.0  # degrees; nearer the horizon a small error of tilt puts the fire anywhere
 
 
 def locate(box: Box, aspect: float, mount: MountSettings, lens: Lens | None = None) -> dict[str, float | str]:
@@ -20,7 +20,7 @@ def locate(box: Box, aspect: float, mount: MountSettings, lens: Lens | None = No
         "bearing_from": "camera" if mount.heading is None else "north",
         "elevation": round(elevation, 1),
     }
-    if mount.height is None or elevation > -_LEAST_DIP:
+    if mount.height is None or elevation > -LEAST_DIP:
         return place
     distance = mount.height / math.tan(math.radians(-elevation))
     place["distance"] = round(distance, 1)

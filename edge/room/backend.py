@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from edge.errors import FlamewatchError
+from edge.model.advice import advised
 from edge.model.commands import IncidentCommand
 from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent
@@ -70,6 +71,7 @@ class RoomBackend:
         self.store = StoreWriter(self.kind, self.state_dir, config.room, self.report, self._resume)
 
     def report(self, key: str, message: str | None) -> None:
+        message = message and advised(key, message)
         with self._news:
             if message == self._troubles.get(key):
                 return

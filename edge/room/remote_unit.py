@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from edge.errors import FlamewatchError
+from edge.model.advice import advised
 from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent
 from edge.model.incident import Incident
@@ -38,7 +39,8 @@ class RemoteUnit:
     def shown(self) -> UnitState:
         if not self._unreadable:
             return self.state
-        trouble = {"room.unreadable": f"It sent a message that the room cannot read: {self._unreadable[0]}"}
+        fact = f"It sent a message that the room cannot read: {self._unreadable[0]}"
+        trouble = {"room.unreadable": advised("room.unreadable", fact)}
         return self.state.model_copy(update={"troubles": self.state.troubles | trouble})
 
     def resume(self, incident: Incident) -> None:

@@ -50,7 +50,7 @@ class Media:
             return None
         return (
             f"Kept media take {size / 1e6:.0f} MB of a quota of {quota / 1e6:.0f} MB, so other incidents "
-            "soon lose theirs. Export and release some, or raise quota_mb"
+            "soon lose theirs"
         )
 
     def delete_all_but(self, incidents: set[tuple[int, str]], held_events: set[str]) -> int:

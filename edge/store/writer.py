@@ -203,10 +203,10 @@ class StoreWriter:
         if kept := self._buffer.damaged_file():
             message = (
                 "The history was damaged or lost, perhaps with undelivered alarms, and is started afresh. "
-                f"What was left is kept as {kept.name}; move it out of the state folder to clear this trouble"
+                f"What was left is kept as {kept.name}"
             )
         elif count := self._buffer.unreadable:
-            message = f"{count} of the stored records that still matter cannot be read. Check the card"
+            message = f"{count} of the stored records that still matter cannot be read"
         self._report("store.damaged", message)
 
     def _commit(self) -> None:

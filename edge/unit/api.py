@@ -1,7 +1,8 @@
 """The one entrance to a running unit, for the console, MQTT and the command line. Any thread may call it."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 from edge.clock import Now
 from edge.config import Config
@@ -34,6 +35,8 @@ class Parts(Protocol):
     """A reload may replace them, so keep none."""
 
     config: Config
+    path: Path  # of unit.toml
+    tables: dict[str, Any]  # as last read from there
     dispatcher: Dispatcher
     store: StoreWriter
     notifier: Notifier

@@ -104,12 +104,12 @@ class AreaBook:
         return [
             {"name": each.name, "points": each.area().points, "in_hours": self._applies(each)}
             | {key: getattr(each, key, None) for key in ("hours", "sensitivity", "by", "added")}
-            for each in self._all(kind)
+            for each in self.all(kind)
         ]
 
     def add(self, kind: AreaKind, area: AreaSettings, by: str) -> None:
         with self._writing:
-            others = self._all(kind)
+            others = self.all(kind)
             if any(other.name == area.name for other in others):
                 raise FlamewatchError(f"there is already a {kind} named {area.name!r}")
             if len(others) >= MAX_AREAS:
@@ -130,7 +130,7 @@ class AreaBook:
             self._keep(kind, tuple(each for each in drawn if each.name != name))
         log.warning("%r removed the %s %r", by, kind, name)
 
-    def _all(self, kind: AreaKind) -> tuple[AreaSettings, ...]:
+    def all(self, kind: AreaKind) -> tuple[AreaSettings, ...]:
         # Among zones that hold a fire equally the first names it, so the small ones come first.
         return (
             *sorted(getattr(self._drawn, kind), key=lambda each: each.area().bounds.area),
@@ -149,7 +149,7 @@ class AreaBook:
 
     def _enforce(self) -> None:
         with self._enforcing:
-            zones, masks = self._all(AreaKind.ZONE), self._all(AreaKind.MASK)
+            zones, masks = self.all(AreaKind.ZONE), self.all(AreaKind.MASK)
             self.scheduled = any(each.hours for each in (*zones, *masks))
             levels = [(zone, level) for zone in zones if (level := self._level(zone))]
             masks = tuple(filter(self._applies, masks))

@@ -28,6 +28,10 @@ def _answer(api: Api, request: Any, say: Say) -> object:
     match request:
         case {"action": "test", "by": str(by)}:
             return [asdict(outcome) for outcome in api.test_alarm(by)]
+        case {"action": "checklist", "by": str() | None as by, "record": bool(record), "tables": tables}:
+            from edge.unit.checklist.request import answer_checklist  # seldom needed, and slow to import
+
+            return answer_checklist(api, by, record, tables)
         case {"action": "pauses", "camera": str() | None as camera}:
             name = camera and api.pipeline(camera).name
             return [each.to_json() for each in api.state.paused if name in (None, each.camera)]

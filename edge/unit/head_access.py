@@ -16,7 +16,7 @@ from edge.unit.control_socket import NotRunning, ask
 from edge.unit.privacy import hidden_in
 
 _CAMERA_PATIENCE = 12.0  # seconds
-_UNIT_PATIENCE = 120.0  # seconds without a line
+UNIT_PATIENCE = 120.0  # seconds without a line
 
 
 def request(
@@ -32,7 +32,7 @@ def request(
     camera = config.camera(camera).name if camera or OPERATIONS[name].of_a_camera else None
     with contextlib.suppress(NotRunning):
         asked = {"action": "head", "name": name, "arguments": arguments, "trace": trace, "camera": camera}
-        return ask(config.unit.state_dir, asked, _UNIT_PATIENCE, say)
+        return ask(config.unit.state_dir, asked, UNIT_PATIENCE, say)
     clock = RealClock()
     wide, zoom = LatestFrame(clock), LatestFrame(clock)
     pictures = OPERATIONS[name].needs_pictures and config.zoom is not None

@@ -89,17 +89,14 @@ class Housekeeping:
     def _check_clock(self) -> None:
         if scheduled := any(pipeline.scheduled for pipeline in self._pipelines()):
             self._clock.check(self._now())
-        message = (
-            "The clock is not synchronised, so no schedule lowers the watch: give the board a time server"
-        )
+        message = "The clock is not synchronised, so no schedule lowers the watch"
         self._report("clock", message if scheduled and not self._clock.local(self._now()) else None)
 
     def _shed_load(self, t: float) -> None:
         behind = ["analysis.behind" in pipeline.faults for pipeline in self._pipelines()]
         self._shedder.update(sum(behind), len(behind), self.reading.load, t)
         message = (
-            f"The board is overloaded, so every camera is analysed {self._shedder.rate:g} times a second: "
-            "lower their picture sizes or frame rates, or move some to another unit"
+            f"The board is overloaded, so every camera is analysed {self._shedder.rate:g} times a second"
         )
         self._report("analysis.overload", message if self._shedder.step else None)
 
@@ -113,10 +110,7 @@ class Housekeeping:
         rate = self._governor.rate
         hot = None
         if self._governor.step:
-            hot = (
-                f"The board is at {temperature:.0f} °C, so analysis is slowed to {rate:g} "
-                "frames a second: shade or cool the housing"
-            )
+            hot = f"The board is at {temperature:.0f} °C, so analysis is slowed to {rate:g} frames a second"
         self._report("thermal.hot", hot)
         self._had_sensor |= temperature is not None
         failed = temperature is None and (self._had_sensor or self.settings.sensor)

@@ -68,7 +68,7 @@ class Service:
         name, state_dir = config.unit.name, config.unit.state_dir
         self.may_restart = False  # whether whoever runs it then makes another
         self.restarting = False
-        self._path = path
+        self.path = path
         self._switchboard = switchboard
         self._now = now
         self._reloading = threading.Lock()
@@ -88,7 +88,7 @@ class Service:
         try:
             move_in(config)
         except FlamewatchError as error:
-            report("store.restore", f"The restore is not complete. Mend this, and restart: {error}")
+            report("store.restore", f"The restore is not complete: {error}")
         routes = routes_of(config.notify)
         self.store = StoreWriter(
             name, state_dir, config.evidence, report, self._resume, addresses_of(routes), now
@@ -159,15 +159,15 @@ class Service:
         """Read unit.toml again. It may take a few seconds, in which watching goes on."""
         with self._reloading:
             try:
-                settings = read_settings(self._path)
+                settings = read_settings(self.path)
                 if settings.config.unit != self.config.unit:
-                    raise FlamewatchError(f"{self._path}: a change to [unit] needs a restart")
+                    raise FlamewatchError(f"{self.path}: a change to [unit] needs a restart")
                 self._apply(settings.config)
             except FlamewatchError as error:
                 self._report("config", f"The old settings are still in use: {error}")
                 raise
             self._note_settings(settings)
-            log.info("Reloaded %s", self._path)
+            log.info("Reloaded %s", self.path)
 
     def _apply(self, config: Config) -> None:
         old, running = self.config, self._supervisor.running
@@ -207,8 +207,9 @@ class Service:
             self._supervisor.start(group)
 
     def _note_settings(self, settings: SettingsInUse) -> None:
+        self.tables: dict[str, Any] = settings.tables
         self._report("config", settings.trouble)
-        remember(self._path, settings)
+        remember(self.path, settings)
         self._settings_audit.note(settings)
 
     def _reroute(self) -> None:

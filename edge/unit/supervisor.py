@@ -55,7 +55,7 @@ class _WorkerThread(threading.Thread):
 
     def problem(self, t: float) -> str | None:
         if t - self._crashed_at < RECOVERED_S:
-            return f"The {self.name} worker crashed ({self._crash}) and is being restarted; see the log"
+            return f"The {self.name} worker crashed ({self._crash}) and is being restarted"
         return f"The {self.name} worker has stopped making progress" if self.stalled(t) else None
 
 

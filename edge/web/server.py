@@ -66,7 +66,7 @@ class WebServer:
             raise FlamewatchError(f"cannot listen on port {port}: {error.strerror}") from None
         # Each connection inherits it. Without it, an answer's body waits 40 ms behind its headers.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        held = "The console is closed to the network until a password is set: run `flamewatch users add NAME`"
+        held = "The console is closed to the network until a password is set"
         self._report("web.listen", held if host != self._settings.host else None)
         return listener, tls
 

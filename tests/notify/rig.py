@@ -17,7 +17,7 @@ from edge.model.event_type import EventType
 from edge.notify.settings import WebhookSettings
 from edge.pictures import jpeg
 from edge.ptz.targets import ZoomOutcome, ZoomResult
-from edge.unit.checklist import send_test_alarm
+from edge.unit.checklist.channels import send_test_alarm
 from edge.unit.service import Service
 from hw_sim.site import to_toml
 from tests.service.scripted import Operator, flame, frame, glint, scripted

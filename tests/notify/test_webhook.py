@@ -167,4 +167,4 @@ def test_an_alarm_cuts_short_the_send_before_it(unit, room, slow):
 
 def test_a_failure_is_named_in_the_systems_words(room, tmp_path):
     room.stop()
-    assert try_channels(tmp_path, hook(room))[0].detail == "Connection refused"
+    assert try_channels(tmp_path, hook(room))[0].detail.startswith("nothing is listening at that")

@@ -209,7 +209,7 @@ def test_the_console_takes_the_camera_from_a_fire(scene):
 def test_a_knocked_head_raises_drift_and_still_frames_the_fire(tmp_path):
     scene = Scene(tmp_path, Installation(head_attitude=(2, 0, 0)))
     scene.run(40, until=lambda: scene.troubles)
-    assert "flamewatch calibrate" in scene.troubles["ptz.drift"]
+    assert "° off" in scene.troubles["ptz.drift"]
     fire = scene.add("fire", 15)
     assert scene.next_look().outcome is ZoomOutcome.PICTURED
     assert scene.frames(fire)

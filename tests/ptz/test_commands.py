@@ -17,7 +17,8 @@ from edge.ptz.controller import Activity
 from edge.ptz.targets import Target, ZoomOutcome
 from edge.ptz.worker import WideSource, ZoomWorker
 from edge.region import Box
-from edge.unit.head_check import check_head
+from edge.unit.camera_view import camera_view
+from edge.unit.checklist.head import check_head
 from edge.unit.service import Service
 from hw_sim.props import Lamp, Prop
 from hw_sim.site import to_toml
@@ -109,9 +110,9 @@ def test_wrong_commands(unit, line, says):
 
 
 def test_the_checklist(unit, tmp_path):
-    head, calibration = check_head(load_config(tmp_path / "unit.toml"))
-    assert head.ok
-    assert not calibration.ok
+    config = load_config(tmp_path / "unit.toml")
+    *_, head, calibration = check_head(config, [camera_view(config, "wide", None)], None)
+    assert (head.grade, calibration.grade) == ("ok", "FAIL")
     assert "flamewatch calibrate" in calibration.text
 
 

@@ -74,7 +74,7 @@ def test_under_systemd_it_says_ready_feeds_the_watchdog_reloads_and_stops_cleanl
 def test_the_checklist_passes_a_good_site_and_sends_a_test_alarm(site):
     result = flamewatch("check", "--config", site.config, "--test-alarm")
     passed = re.findall(r"(?m)^ok +(.+?) {2}", result.stdout.replace("webhook ", "webhook  "))
-    expected = ["wide camera", "wide picture", "zoom camera", "head", "calibration", "channel webhook"]
+    expected = ["wide camera", "wide picture", "zoom picture", "head", "calibration", "channel webhook"]
     assert set(expected) <= set(passed), result.stdout
     assert [message.type for message in site.room.messages] == ["test"]
 
@@ -86,8 +86,8 @@ def test_the_checklist_says_what_to_do_about_each_failure(site):
     site.link.faults.unplugged = True
     result = flamewatch("check", "--config", site.config)
     assert result.returncode == 1
-    assert "not ready: wide picture, zoom camera, head, channel webhook" in result.stderr
-    assert "Connection refused. Check its power" in result.stdout
+    assert "not ready: wide picture, head, zoom camera, channel webhook" in result.stderr
+    assert "nothing is listening at that address and port. Check the camera's power" in result.stdout
 
 
 def test_the_demo_alarms_and_leaves_both_pictures(tmp_path):

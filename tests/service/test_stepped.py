@@ -375,3 +375,18 @@ def test_drawn_areas_outlast_a_restart_and_never_blind_the_unit(start, room):
     unit.restart()
     unit.run(1)
     assert "newer" in unit.state.troubles["areas.file"]
+
+
+def test_a_trouble_says_what_to_do_in_plain_words_once_and_its_end_does_not(start, room):
+    unit = start()
+    for _ in range(2):
+        unit.service.api.pipeline().camera.fault = "[Errno 111] Connection refused"
+        unit.run(15, frames=[])
+        unit.restart()
+    unit.run(60)
+    fact = "No video from the wide camera, so the unit is blind there (nothing is listening at that address"
+    told = [each.data["message"] for each in room.messages if each.data.get("key") == "wide.lost"]
+    assert told == [
+        f"{fact} and port). Check the camera's power, cable, address and login",
+        f"{fact} and port)",
+    ]

@@ -103,6 +103,8 @@ def test_the_checklist_uses_the_running_cameras(unit):
     assert findings.keys() >= {"wide camera", "zoom camera", "head", "channel webhook", "disk"}
     assert findings["calibration"]["grade"] == "ok"
     assert (unit.site.wide.requests, unit.site.zoom.requests) == connections
+    assert unit.get("coverage").items() >= {"camera": "wide", "unit": "m", "zoom": True}.items()
+    assert unit.send("GET", "coverage.jpg?zoom=true").content.startswith(b"\xff\xd8")
 
 
 def test_a_fire_interrupts_a_calibration(unit):

@@ -1,3 +1,5 @@
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +19,12 @@ def check(
     test_alarm: Annotated[
         bool, typer.Option("--test-alarm", help="Send a marked test through each channel.")
     ] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.html", dir_okay=False, help="Write an acceptance record, to print and sign."
+        ),
+    ] = None,
     settings_only: Annotated[
         bool, typer.Option("--settings-only", help="Print the settings as understood, and try nothing.")
     ] = False,
@@ -32,21 +40,26 @@ def check(
     if settings_only:
         typer.echo(settings.model_dump_json(indent=2, exclude_none=True))
         return
-    _say("settings", "ok", f"{config}, for the unit {settings.unit.name!r}")
+    if report and not os.access(report.parent, os.W_OK):
+        raise FlamewatchError(f"cannot write in {report.absolute().parent}; try a folder such as /tmp")
 
     from edge.capture.tamper import forget_reference
+    from edge.files import write_whole
     from edge.unit.camera_folders import camera_folders
-    from edge.unit.checklist import Grade, run_checklist
+    from edge.unit.checklist.findings import Grade
+    from edge.unit.checklist.request import request_checklist
 
     if accept_view:
         forget_reference(camera_folders(settings)[settings.camera(camera).name])
         _say("view", "note", "learning it afresh. Check that zones, masks and the calibration still fit")
-    failed = []
-    for finding in run_checklist(settings, login_name() if test_alarm else None):
+    typer.echo(f"Checking {config}. It may take a minute.")
+    findings, record = request_checklist(config, settings, login_name() if test_alarm else None, bool(report))
+    for finding in findings:
         _say(*finding)
-        if finding.grade is Grade.FAIL:
-            failed.append(finding.name)
-    if failed:
+    if report:
+        write_whole(report, record.encode(), private=False)
+        typer.echo(f"The acceptance record is in {report}.")
+    if failed := [finding.name for finding in findings if finding.grade is Grade.FAIL]:
         raise FlamewatchError(f"not ready: {', '.join(failed)}")
 
 

@@ -21,9 +21,14 @@ class UnitBackend:
         self._api = api
 
     def routers(self) -> "list[APIRouter]":
-        from edge.unit.console import live, monitoring, setup  # FastAPI is slow to import
+        from edge.unit.console import coverage, live, monitoring, setup  # FastAPI is slow to import
 
-        return [live.routes(self._api), setup.routes(self._api), monitoring.routes(self._api)]
+        return [
+            coverage.routes(self._api),
+            live.routes(self._api),
+            setup.routes(self._api),
+            monitoring.routes(self._api),
+        ]
 
     def snapshot(self, since: int | None) -> dict[str, Any]:
         api, parts = self._api, self._api.parts

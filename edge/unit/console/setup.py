@@ -19,7 +19,7 @@ from edge.store.history import History
 from edge.thermal import log as thermal_log
 from edge.unit.api import Api
 from edge.unit.areas import AreaKind, propose_mask
-from edge.unit.checklist import run_checklist
+from edge.unit.checklist.run import check_running
 from edge.web.guard import User
 
 _PLOT_POINTS = 400
@@ -96,9 +96,7 @@ def routes(api: Api) -> APIRouter:
     @router.post("/checklist")
     def checklist() -> dict[str, Any]:
         with alone():
-            wide = {name: each.camera for name, each in api.parts.pipelines.items()}
-            findings = run_checklist(api.parts.config, None, wide, api.parts.zoom.camera)
-            return {"findings": [finding._asdict() for finding in findings]}
+            return {"findings": [finding._asdict() for finding in check_running(api).findings]}
 
     @router.post("/test-alarm")
     def test_alarm(user: User) -> dict[str, Any]:

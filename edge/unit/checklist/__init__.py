@@ -1,0 +1,1 @@
+"""The installer's checklist, and the acceptance record that is made from it."""

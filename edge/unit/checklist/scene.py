@@ -1,0 +1,43 @@
+"""What a wide camera leaves unwatched: under its masks, or for want of pixels."""
+
+import math
+from dataclasses import replace
+
+from edge.unit.camera_view import CameraView
+from edge.unit.checklist.findings import Finding, failed, named, noted, passed
+from edge.unit.coverage import ALONE_SHARE, LEAST_PIXELS, ZOOM_SHARE, Coverage, inside
+
+FAILING_MASKS = 0.5  # of the picture, or of a zone
+NOTED_MASKS = 0.2
+_NOTICEABLE = 0.05  # of the ground in the picture
+_GRID = (960, 540)
+
+
+def masks(view: CameraView) -> Finding:
+    name = named("masks", view.name)
+    if view.areas_fault:
+        return failed("areas.file", name, view.areas_fault)
+    masked = inside([mask.area() for mask in view.masks], _GRID)
+    text = f"they cover {masked.mean():.0%} of the picture" if view.masks else "none"
+    if masked.mean() >= FAILING_MASKS:
+        return failed("check.masks", name, text)
+    hidden = [
+        repr(zone.name) for zone in view.zones if masked[inside([zone.area()], _GRID)].mean() > FAILING_MASKS
+    ]
+    if hidden:
+        return noted("check.masks", name, f"{text}, and most of {', '.join(hidden)}")
+    return noted("check.masks", name, text) if masked.mean() >= NOTED_MASKS else passed(name, text)
+
+
+def coverage(camera: str, found: Coverage) -> Finding:
+    name, text = named("coverage", camera), found.summary()
+    for zoom, share, grade in ((False, ALONE_SHARE, failed), (True, ZOOM_SHARE, noted)):
+        needed = math.ceil(LEAST_PIXELS / share)
+        if found.width >= needed or (zoom and not found.zoom):
+            continue
+        now, possible = found.covered(zoom), replace(found, width=needed).covered(zoom)
+        # A near scene loses nothing by a small stream.
+        if not (now and possible) or possible - now >= _NOTICEABLE:
+            why = f"The stream is {found.width} pixels wide, and {needed} would reach further"
+            return grade("check.size", name, f"{text}. {why}")
+    return noted("check.mount", name, text) if found.covered(False) is None else passed(name, text)
