@@ -64,4 +64,4 @@ fi
 for old in /opt/flamewatch/2*; do
     [ "$old" = "$release" ] || [ "$old" = "$previous" ] || rm -rf "$old"
 done
-echo "Flamewatch is running. Edit $config, then: sudo flamewatch check && sudo systemctl restart flamewatch"
+echo "Flamewatch is running. Edit $config, then: sudo systemctl restart flamewatch && sudo flamewatch check"

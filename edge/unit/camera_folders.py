@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from edge.config import Config, WideCamera
+from edge.capture.settings import CameraSettings
+from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.record import Record
 from edge.section import Section
@@ -27,7 +28,7 @@ class KnownCameras(Record):
     cameras: tuple[KnownCamera, ...] = ()
 
 
-def source_digest(camera: WideCamera) -> str:
+def source_digest(camera: CameraSettings) -> str:
     return address_digest(camera.address())
 
 

@@ -130,10 +130,12 @@ class Coverage:
         if hidden is not None:
             blank(picture, hidden)
         flames = self.flames(zoom, size)
-        bands = np.where(np.isnan(flames), -1, np.searchsorted([band.up_to for band in BANDS[:-1]], flames))
-        rows, columns = np.indices(bands.shape)
+        bands = np.where(
+            np.isnan(flames), -1, np.searchsorted([band.up_to or math.inf for band in BANDS], flames)
+        )
+        diagonals = np.add.outer(np.arange(size[1]), np.arange(size[0]))
         masked = inside(self.masks, size)
-        picture[masked] = np.where((rows + columns)[masked, None] % 14 < 3, 255, picture[masked] // 4)
+        picture[masked] = np.where(diagonals[masked, None] % 14 < 3, 255, picture[masked] // 4)
         for index, band in enumerate(BANDS):
             _paint(picture, bands == index, band)
         return cv2.imencode(".jpg", picture)[1].tobytes()
