@@ -4,6 +4,8 @@ Age is the time for which the unit has run since. The wall clock has no say, so 
 ages nothing. Each hour, the table `ages` gets the running time and the newest event.
 """
 
+from collections.abc import Iterable
+
 from edge.store.database import KIND_OF_EVENT, Database
 from edge.store.media import Media
 from edge.store.settings import RetentionSettings
@@ -35,6 +37,12 @@ class Retention:
         self.more_to_prune = database.prune((id for _, id in media.kept()), self._expired)
         self._expired = self._expired if self.more_to_prune else 0
         return count
+
+
+def spare_unrecorded(database: Database, incident_ids: Iterable[str]) -> None:
+    """Media without a record pass for older than the database. If it is a backup's, they may be newer."""
+    if any(not database.rows("SELECT 1 FROM incidents WHERE id = ?", id) for id in incident_ids):
+        database.rows("DELETE FROM ages")
 
 
 def _note_running_time(database: Database, seconds: float) -> None:

@@ -23,7 +23,7 @@ from tests.service.scripted import flame
 from tests.service.stepped import webhook
 from tests.service.waiting import until
 from tests.store.commands import flamewatch, logged
-from tests.store.test_retention import fire
+from tests.store.test_retention import fire, wait
 
 RELEASED = Path(__file__).parents[1] / "release" / "state-1"
 WIDE = [{"name": "Hall", "source": "hall"}, {"name": "Yard", "source": "yard"}]
@@ -226,6 +226,20 @@ def test_a_restore_mends_a_damaged_history_and_goes_on_after_a_power_cut(unit, m
     assert logged(unit.state_dir)[: len(events)] == events and masks(unit)["Hall"] == ["Hall flare"]
     assert not any(key.startswith("store.") for key in unit.troubles())
     assert len(list(unit.state_dir.glob("replaced-*/incidents.db"))) == 1
+
+
+def test_media_whose_record_was_lost_since_the_backup_do_not_pass_for_old(start, tmp_path):
+    unit = start(evidence={"media_days": 2})
+    wait(unit, 10)
+    flamewatch("backup", tmp_path / "backup.zip", "-c", unit.path)
+    fire(unit)
+    unit.kill()
+    (unit.state_dir / "incidents.db").unlink()
+    flamewatch("restore", tmp_path / "backup.zip", "-c", unit.path)
+    unit.start()
+    assert list(unit.state_dir.glob("evidence/*/*/*.mp4"))
+    wait(unit, 3)
+    assert not list(unit.state_dir.glob("evidence/*/*/*"))
 
 
 def test_the_first_releases_folder_is_backed_up_untouched_and_restored(tmp_path):

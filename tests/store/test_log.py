@@ -17,6 +17,7 @@ from edge.room.remote_unit import RemoteUnit
 from edge.store.database import FILE_NAME, Database
 from edge.store.log import Log, LogQuery
 from edge.unit.areas import AreaKind
+from edge.unit.checklist import send_test_alarm
 from edge.web.login import LoginAudit
 from hw_sim.demo import running
 from hw_sim.rtsp import free_port
@@ -113,6 +114,12 @@ def test_the_api_serves_logins_and_held_flame_and_keeps_and_deletes_media(start,
         assert [each.by for each in logged(unit.state_dir, "media")] == ["Ada"] * 3
         assert server.send("GET", "export/csv").text.count("north") == 1
         walk_every_route(server)
+
+
+def test_a_test_alarm_is_logged_while_the_unit_is_stopped(start):
+    (unit := start()).stop()
+    assert [each.arrived for each in send_test_alarm(unit.service.config, "Ada")] == [True]
+    assert [each.by for each in logged(unit.state_dir, "test")] == ["Ada"]
 
 
 def test_a_flood_of_logins_is_counted_and_hides_no_other_users():

@@ -17,8 +17,9 @@ from edge.model.event_type import EventType
 from edge.model.wording import audit_event
 from edge.settings_file import read_tables, with_credentials
 from edge.store import database
-from edge.store.evidence import is_cramped
+from edge.store.evidence import Evidence, is_cramped
 from edge.store.merge import Ended, bring_up_to_date, open_foreign
+from edge.store.retention import spare_unrecorded
 from edge.store.snapshot import DamagedHistory, snapshot
 from edge.unit.backup.archive import SETTINGS, Archive
 from edge.unit.backup.staged import STAGED, Plan, move_in
@@ -92,6 +93,7 @@ def _stage(
     users = [account.name for account in Accounts(state).load().all()]
     views, about_views = sort_views(manifest, staging / "views", config, find_folders(config)[0], cameras)
 
+    own_media = Evidence(state_dir)
     about = f"the backup of {manifest.unit!r} made on {manifest.made:%Y-%m-%d at %H:%M} UTC"
     said = [f"Restored {about}, by Flamewatch {manifest.flamewatch}."]
     try:
@@ -103,11 +105,14 @@ def _stage(
         with closing((restored := open_foreign(state / database.FILE_NAME)).connection):
             ended = bring_up_to_date(restored, own, config.unit.name, by, now)
             with restored.connection:
+                spare_unrecorded(restored, own_media.incident_ids())
                 restored.add(
                     audit_event(EventType.RESTORED, config.unit.name, now, f"Restore of {about}", by)
                 )
     except (sqlite3.Error, FlamewatchError) as error:
         raise FlamewatchError(f"{archive.path} cannot be restored: its history: {error}") from None
+    if (size := max(Evidence(state).size, own_media.size) / 1e6) > config.evidence.quota_mb:
+        said.append(f"The media take {size:.0f} MB: raise quota_mb, or the next alarm displaces some.")
     said += [*about_views, *_endings(ended)]
     said += [f"The users are now the backup's: {', '.join(users)}."] * bool(users)
     return Plan(views=views, merge=bool(own), replaced=f"replaced-{now:%Y%m%dT%H%M%S.%f}"), said
