@@ -17,7 +17,7 @@ from edge.room.remote_unit import RemoteUnit
 from edge.store.database import FILE_NAME, Database
 from edge.store.log import Log, LogQuery
 from edge.unit.areas import AreaKind
-from edge.unit.checklist import send_test_alarm
+from edge.unit.checklist.channels import send_test_alarm
 from edge.web.login import LoginAudit
 from hw_sim.demo import running
 from hw_sim.rtsp import free_port
