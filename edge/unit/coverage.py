@@ -137,7 +137,7 @@ class Coverage:
         masked = inside(self.masks, size)
         picture[masked] = np.where(diagonals[masked, None] % 14 < 3, 255, picture[masked] // 4)
         for index, band in enumerate(BANDS):
-            _paint(picture, bands == index, band)
+            _paint(picture, bands == index, band._replace(label=band.label + self.unit.removeprefix("m")))
         return cv2.imencode(".jpg", picture)[1].tobytes()
 
 

@@ -17,7 +17,7 @@ from edge.model.event_type import EventType
 from edge.notify.settings import WebhookSettings
 from edge.pictures import jpeg
 from edge.ptz.targets import ZoomOutcome, ZoomResult
-from edge.unit.checklist.channels import send_test_alarm
+from edge.unit.checklist.channels import check_channels, send_test_alarm
 from edge.unit.service import Service
 from hw_sim.site import to_toml
 from tests.service.scripted import Operator, flame, frame, glint, scripted
@@ -34,8 +34,7 @@ def hook(room, **settings):
 
 def try_channels(state_dir, *channels):
     """As `flamewatch check --test-alarm` does."""
-    tables = {"unit": {"name": "north", "state_dir": state_dir}, "wide": {"source": "unused"}}
-    return send_test_alarm(Config.model_validate(tables | {"notify": channels}), "Ada")
+    return send_test_alarm(_config(state_dir, channels), "Ada")
 
 
 def _table(settings):
@@ -170,6 +169,16 @@ class Rig(Operator):
 def _no_camera(camera, stop):
     while not stop.wait(1):
         camera.beat = time.monotonic()
+
+
+def link_tests(state_dir, *channels):
+    """The grades of `flamewatch check` with no test alarm and no unit running."""
+    return [each.grade for each in check_channels(_config(state_dir, channels), None, None, in_use=False)]
+
+
+def _config(state_dir, channels):
+    tables = {"unit": {"name": "north", "state_dir": state_dir}, "wide": {"source": "unused"}}
+    return Config.model_validate(tables | {"notify": channels})
 
 
 class Subscriber:

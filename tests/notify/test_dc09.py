@@ -13,7 +13,7 @@ from edge.notify.channel import Refused, Unreachable
 from edge.notify.dc09 import Dc09
 from edge.notify.settings import Dc09Settings
 from edge.notify.test_alarm import marked_event
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, try_channels
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, link_tests, try_channels
 from tests.service.waiting import until
 
 NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
@@ -220,3 +220,11 @@ def test_a_wrong_account_or_key_is_never_counted_as_delivery(centre, tmp_path):
     for outcome in try_channels(tmp_path, *wrong):
         assert not outcome.arrived and "account and the key" in outcome.detail
     assert not heard
+
+
+def test_the_checklist_finds_a_wrong_key_by_a_link_test_alone(centre, tmp_path):
+    url, heard = centre(KEY)
+    right = Dc09Settings(url=url, account="1234", key_text=KEY)
+    wrong = Dc09Settings(url=url, account="1234", key_text=KEY[::-1], timeout=0.5)
+    assert link_tests(tmp_path, right, wrong) == ["ok", "FAIL"]
+    assert codes(heard) == []

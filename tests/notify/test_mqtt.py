@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from edge.notify.settings import MqttSettings
-from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, try_channels
+from tests.notify.rig import AWKWARD_UNIT, AWKWARD_ZONE, frame, link_tests, try_channels
 from tests.service.waiting import until
 
 COMMANDS = "flamewatch/north/command"
@@ -238,3 +238,14 @@ def test_a_command_that_meets_a_bug_is_answered_and_the_connection_lives(unit, m
         room.client.publish(COMMANDS, '{"action": "reset", "incident": 1}', qos=1)
     until(lambda: len(room.on("/reply")) == 2, 10)
     assert not any(reply["accepted"] for reply in room.json("/reply"))
+
+
+def test_the_checklist_of_a_stopped_unit_leaves_the_state_alone(
+    mosquitto, subscribe, tmp_path
+):
+    room = subscribe(broker := mosquitto())
+    assert link_tests(tmp_path, MqttSettings(url=broker.url, home_assistant=True)) == ["ok"]
+    until(lambda: len(room.messages) >= 2)
+    assert {(each.topic, each.payload) for each in room.messages} == {
+        ("flamewatch/north/availability", b"offline")
+    }

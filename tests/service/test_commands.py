@@ -74,7 +74,7 @@ def test_under_systemd_it_says_ready_feeds_the_watchdog_reloads_and_stops_cleanl
 def test_the_checklist_passes_a_good_site_and_sends_a_test_alarm(site):
     result = flamewatch("check", "--config", site.config, "--test-alarm")
     passed = re.findall(r"(?m)^ok +(.+?) {2}", result.stdout.replace("webhook ", "webhook  "))
-    expected = ["wide camera", "wide picture", "zoom picture", "head", "calibration", "channel webhook"]
+    expected = ["wide picture", "masks", "zoom picture", "head", "calibration", "channel webhook"]
     assert set(expected) <= set(passed), result.stdout
     assert [message.type for message in site.room.messages] == ["test"]
 

@@ -15,11 +15,12 @@ from edge.unit.checklist import scene
 from edge.unit.checklist.channels import check_channels
 from edge.unit.checklist.findings import against, passed
 from edge.unit.checklist.record import acceptance_record
-from edge.unit.checklist.run import Checked
+from edge.unit.checklist.run import Checked, check_stopped
 from edge.unit.checklist.video import VideoSample, wide_picture, zoom_picture
 from hw_sim.receiver import Receiver
 from hw_sim.stream import SPOILERS
 from hw_sim.unit import SimUnit
+from tests.footage.media import write_video
 
 NOON = datetime(2027, 1, 4, 12)
 
@@ -128,3 +129,12 @@ def test_the_record_holds_no_secret_and_keeps_text_as_text(settings, pictures):
     page = acceptance_record(Checked(config, [passed(name, name)], views), NOON)
     assert "hunter2" not in page and "<script" not in page and "{{7*7}}" in page
     assert "rtsp://camera" in page and "gave no picture" in page and page.count("data:image/jpeg") == 2
+
+
+def test_a_file_is_no_camera_and_a_stopped_unit_cannot_be_handed_over(settings, pictures, tmp_path, monkeypatch):
+    monkeypatch.setattr("edge.unit.checklist.video.WATCH_S", 0.5)
+    write_video(tmp_path / "loop.mp4", pictures * 10)
+    config = settings(wide={"source": "loop.mp4"}, zoom={"source": "loop.mp4"})
+    lines = {each.name: each for each in check_stopped(config, None, final=True).findings}
+    assert "a recording" in lines["wide camera"].text and "that of a wide" in lines["zoom camera"].text
+    assert {lines[name].grade for name in ("service", "wide camera", "zoom camera", "channels")} == {"FAIL"}

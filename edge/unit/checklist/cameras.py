@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from datetime import datetime
+from statistics import fmean
 
 import psutil
 
@@ -16,7 +17,7 @@ from edge.unit.api import Api
 from edge.unit.camera_folders import source_digest
 from edge.unit.camera_view import CameraView
 from edge.unit.checklist import board, scene
-from edge.unit.checklist.findings import Finding, failed, named
+from edge.unit.checklist.findings import Finding, Grade, failed, in_doubt, named
 from edge.unit.checklist.video import VideoSample, watch, wide_picture, zoom_picture
 
 
@@ -38,27 +39,28 @@ def check_wide(config: Config, views: Sequence[CameraView], unit: Api | None) ->
     began, cpu_before = time.monotonic(), time.process_time()
     with ThreadPoolExecutor(len(views)) as pool:
         seen = list(pool.map(sample_of, config.cameras))
-    share, load = (time.process_time() - cpu_before) / (time.monotonic() - began), psutil.cpu_percent()
+    cpu, elapsed, load = time.process_time() - cpu_before, time.monotonic() - began, psutil.cpu_percent()
     for view, (video, sample) in zip(views, seen, strict=True):
-        settings = config.cameras[view.name]
-        twin = next(
-            name for name, each in config.cameras.items() if source_digest(each) == source_digest(settings)
-        )
-        yield (
-            video
-            if twin == view.name
-            else failed("check.source", video.name, f"its source is that of {twin!r}")
-        )
-        if sample:
-            view.frame = sample.frames[-1]
-            yield wide_picture(
-                named("wide picture", view.name), sample, settings, view.folder, datetime.now()
-            )
-        yield scene.masks(view)
-        if view.frame:
-            yield scene.coverage(view.name, view.coverage(view.frame))
-    if any(view.frame for view in views):
-        yield board.headroom(share, load, len(views))
+        yield from _lines_of(view, video, sample)
+    if watched := [sample.seconds for _, sample in seen if sample]:
+        # Waiting for one slow camera must not make the others look cheap.
+        yield board.headroom(cpu / (elapsed if unit else fmean(watched)), load, len(views))
+
+
+def _lines_of(view: CameraView, video: Finding, sample: VideoSample | None) -> list[Finding]:
+    cameras = view.config.cameras
+    settings = cameras[view.name]
+    twin = next(name for name, each in cameras.items() if source_digest(each) == source_digest(settings))
+    if twin != view.name:
+        video = failed("check.source", video.name, f"its source is that of {twin!r}")
+    if not sample:
+        return [video, scene.masks(view)]
+    view.frame = sample.frames[-1]
+    picture = wide_picture(named("wide picture", view.name), sample, settings, view.folder, datetime.now())
+    lines = [video, picture, scene.masks(view)]
+    coverage = scene.coverage(view.name, view.coverage(view.frame))
+    failure = next((each for each in lines if each.grade is Grade.FAIL), None)
+    return [*lines, in_doubt(coverage, failure.name) if failure else coverage]
 
 
 def check_zoom(config: Config, unit: Api | None) -> Iterator[Finding]:

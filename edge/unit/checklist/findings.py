@@ -53,6 +53,11 @@ def failed(key: str, name: str, fact: str) -> Finding:
     return Finding(name, Grade.FAIL, advised(key, fact))
 
 
+def in_doubt(line: Finding, failure: str) -> Finding:
+    doubted = Finding(line.name, Grade.NOTE, f"{line.text}. In doubt until {failure} passes")
+    return doubted if line.grade is Grade.OK else line
+
+
 def named(what: str, camera: str) -> str:
     return what if camera in (DEFAULT_CAMERA, "") else f"{what} {camera!r}"
 
@@ -79,9 +84,5 @@ def against(
         elif message.rpartition(". ")[2] not in line.text:  # the same advice, so the same fault
             lines[name] = line._replace(text=f"{line.text}. {message}")
     for name, *doubted in map(lines_of, troubles):
-        for line in (lines[each] for each in doubted if each in lines):
-            if line.grade is Grade.OK:
-                lines[line.name] = Finding(
-                    line.name, Grade.NOTE, f"{line.text}. In doubt until {name} passes"
-                )
+        lines |= {each: in_doubt(lines[each], name) for each in doubted if each in lines}
     return list(lines.values())

@@ -8,7 +8,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from edge.capture.settings import CameraSettings
+from edge.capture.source import redact
 from edge.config import Config
+from edge.notify.settings import WebhookSettings
 from edge.page import render_page
 from edge.pictures import jpeg
 from edge.unit.camera_view import CameraView
@@ -57,19 +59,22 @@ def _shown(view: CameraView) -> dict[str, Any]:
 
 
 def _tables(config: Config) -> Iterator[tuple[str, Mapping[str, str]]]:
+    unused = ("mount",) if all(camera.mount for camera in config.cameras.values()) else ()
     for name, value in config:
         for table in value if isinstance(value, tuple) else [value]:
-            if table is not None and name not in _WITH_THEIR_VIEWS:
+            if table is not None and name not in (*_WITH_THEIR_VIEWS, *unused):
                 yield name, _keys(table)
 
 
 def _keys(table: Any) -> dict[str, str]:
-    """Secrets are typed as such, and come out as stars."""
+    """Secrets are typed as such, and come out as stars. Of an address, only the host is shown."""
     if not isinstance(table, BaseModel):  # a channel that could not be set up
         return {"name": table.name, "kind": table.kind}
     keys = table.model_dump(mode="json", exclude_none=True)
     if isinstance(table, CameraSettings):
         keys["source"] = table.shown()
+    elif isinstance(table, WebhookSettings):
+        keys["url"] = redact(table.url.get_secret_value())
     return {key: _spelt(value) for key, value in keys.items() if value not in ("", {}, [])}
 
 

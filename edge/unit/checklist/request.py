@@ -23,7 +23,7 @@ def request_checklist(
     try:
         answer = ask(config.unit.state_dir, asked, _PATIENCE_S)
     except NotRunning:
-        answer = _as_answer(check_stopped(config, tester), record)
+        answer = _as_answer(check_stopped(config, tester, final=record), record)
     if "troubles" in answer:
         answer = _as_answer(check_beside(config, tester, answer["troubles"], final=record), record)
     return [Finding(name, Grade(grade), text) for name, grade, text in answer["findings"]], answer["record"]

@@ -26,16 +26,15 @@ class Checked(NamedTuple):
     views: list[CameraView]
 
 
-def check_stopped(config: Config, tester: str | None) -> Checked:
-    """With a `tester`, a test alarm goes out in that name."""
+def check_stopped(config: Config, tester: str | None, final: bool) -> Checked:
+    """With a `tester`, a test alarm goes out in that name. A `final` check is for the handover."""
+    in_use, fact = False, "not running, so nothing is being watched"
     try:
         lock_folder(config.unit.state_dir, "unit").close()
-        service = noted("check.service", "service", "not running, so nothing is being watched")
     except FlamewatchError:
-        service = failed(
-            "check.service", "service", "it runs but does not answer, so its troubles are unknown"
-        )
-    checked = _check(config, None, tester, in_use=service.grade is Grade.FAIL)
+        in_use, fact = True, "it runs but does not answer, so its troubles are unknown"
+    service = (failed if final or in_use else noted)("check.service", "service", fact)
+    checked = _check(config, None, tester, in_use)
     return checked._replace(findings=[_understood(config), service, *checked.findings])
 
 

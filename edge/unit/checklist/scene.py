@@ -3,8 +3,9 @@
 import math
 from dataclasses import replace
 
+from edge.model.advice import advised
 from edge.unit.camera_view import CameraView
-from edge.unit.checklist.findings import Finding, failed, named, noted, passed
+from edge.unit.checklist.findings import Finding, Grade, failed, named, noted, passed
 from edge.unit.coverage import ALONE_SHARE, LEAST_PIXELS, ZOOM_SHARE, Coverage, inside
 
 FAILING_MASKS = 0.5  # of the picture, or of a zone
@@ -31,6 +32,8 @@ def masks(view: CameraView) -> Finding:
 
 def coverage(camera: str, found: Coverage) -> Finding:
     name, text = named("coverage", camera), found.summary()
+    if unknown := found.covered(False) is None:
+        text = advised("check.mount", text)
     for zoom, share, grade in ((False, ALONE_SHARE, failed), (True, ZOOM_SHARE, noted)):
         needed = math.ceil(LEAST_PIXELS / share)
         if found.width >= needed or (zoom and not found.zoom):
@@ -40,4 +43,4 @@ def coverage(camera: str, found: Coverage) -> Finding:
         if not (now and possible) or possible - now >= _NOTICEABLE:
             why = f"The stream is {found.width} pixels wide, and {needed} would reach further"
             return grade("check.size", name, f"{text}. {why}")
-    return noted("check.mount", name, text) if found.covered(False) is None else passed(name, text)
+    return Finding(name, Grade.NOTE if unknown else Grade.OK, text)

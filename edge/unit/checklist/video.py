@@ -28,7 +28,7 @@ class VideoSample:
 
     def __init__(self) -> None:
         self.frames: list[Frame] = []  # the last few of those judged
-        self.fps = 0.0
+        self.seconds = self.fps = 0.0
         self.frozen = False
         self._stillness = Stillness()
         self._first: tuple[float, int] | None = None
@@ -36,13 +36,13 @@ class VideoSample:
     def add(self, frame: Frame, count: int) -> bool:
         """Whether it has seen enough. A still picture is watched until the unit would call it frozen."""
         began, before = self._first = self._first or (frame.t, count)
-        if frame.t > began:
-            self.fps = (count - before) / (frame.t - began)
+        self.seconds = frame.t - began
+        self.fps = (count - before) / self.seconds if self.seconds else 0.0
         if self.frames and frame.t - self.frames[-1].t < _SAMPLE_S:
             return False
         self.frames = [*self.frames[-4:], frame]
         self.frozen = self._stillness.frozen(frame)
-        return self.frozen or (frame.t - began >= WATCH_S and not self._stillness.still_s)
+        return self.frozen or (self.seconds >= WATCH_S and not self._stillness.still_s)
 
     def fault(self, reference: TamperReference | None = None) -> Fault | None:
         """What most of its pictures show, so that a passing lorry neither fails it nor lets it pass."""
