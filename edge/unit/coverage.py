@@ -23,7 +23,7 @@ LEAST_PIXELS = ZOOM_SHARE * 1920  # nothing narrower was ever measured
 
 USUAL_FLAME_M = 0.5  # what reach is quoted for
 UNIT_RANGE_M = 10.0  # stands for every distance where the height is not known
-_COLUMNS = 320
+_COLUMNS = 192
 _PICTURE_WIDTH = 960
 _TINT = 0.5
 
@@ -92,10 +92,10 @@ class Coverage:
 
     def flames(self, zoom: bool, size: tuple[int, int] | None = None) -> Array:
         """Over the whole picture, with NaN under masks too."""
-        size = size or (_COLUMNS, max(round(_COLUMNS / self.aspect), 1))
-        across, down = ((np.arange(side) + 0.5) / side for side in size)
+        grid = (_COLUMNS, max(round(_COLUMNS / self.aspect), 1))
+        across, down = ((np.arange(side) + 0.5) / side for side in grid)
         flames = self.flames_at(np.stack(np.meshgrid(across, down), axis=-1), zoom)
-        return np.where(inside(self.masks, size), np.nan, flames)
+        return np.where(inside(self.masks, size or grid), np.nan, cv2.resize(flames, size or grid))
 
     def covered(self, zoom: bool) -> float | None:
         """The share of the unmasked ground in the picture where the usual flame is found, if known."""
@@ -136,14 +136,17 @@ class Coverage:
         diagonals = np.add.outer(np.arange(size[1]), np.arange(size[0]))
         masked = inside(self.masks, size)
         picture[masked] = np.where(diagonals[masked, None] % 14 < 3, 255, picture[masked] // 4)
-        for index, band in enumerate(BANDS):
+        for index in np.unique(bands[bands >= 0]):
+            band = BANDS[index]
             _paint(picture, bands == index, band._replace(label=band.label + self.unit.removeprefix("m")))
         return cv2.imencode(".jpg", picture)[1].tobytes()
 
 
 def _paint(picture: Picture, where: NDArray[np.bool_], band: Band) -> None:
-    colour = np.array(list(bytes.fromhex(band.colour[1:]))[::-1])
-    picture[where] = picture[where] * (1 - _TINT) + colour * _TINT
+    tint = np.column_stack(
+        [np.eye(3) * (1 - _TINT), np.array([*bytes.fromhex(band.colour[1:])][::-1]) * _TINT]
+    )
+    cv2.copyTo(cv2.transform(picture, tint), where.view(np.uint8), picture)
     depth = cv2.distanceTransform(np.pad(where, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     picture[where & (depth < 1.2)] = 255
     (width, height), _ = cv2.getTextSize(band.label, cv2.FONT_HERSHEY_SIMPLEX, 0.8, 2)

@@ -240,9 +240,7 @@ def test_a_command_that_meets_a_bug_is_answered_and_the_connection_lives(unit, m
     assert not any(reply["accepted"] for reply in room.json("/reply"))
 
 
-def test_the_checklist_of_a_stopped_unit_leaves_the_state_alone(
-    mosquitto, subscribe, tmp_path
-):
+def test_the_checklist_of_a_stopped_unit_leaves_the_state_alone(mosquitto, subscribe, tmp_path):
     room = subscribe(broker := mosquitto())
     assert link_tests(tmp_path, MqttSettings(url=broker.url, home_assistant=True)) == ["ok"]
     until(lambda: len(room.messages) >= 2)

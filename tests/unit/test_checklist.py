@@ -131,7 +131,9 @@ def test_the_record_holds_no_secret_and_keeps_text_as_text(settings, pictures):
     assert "rtsp://camera" in page and "gave no picture" in page and page.count("data:image/jpeg") == 2
 
 
-def test_a_file_is_no_camera_and_a_stopped_unit_cannot_be_handed_over(settings, pictures, tmp_path, monkeypatch):
+def test_a_file_is_no_camera_and_a_stopped_unit_cannot_be_handed_over(
+    settings, pictures, tmp_path, monkeypatch
+):
     monkeypatch.setattr("edge.unit.checklist.video.WATCH_S", 0.5)
     write_video(tmp_path / "loop.mp4", pictures * 10)
     config = settings(wide={"source": "loop.mp4"}, zoom={"source": "loop.mp4"})
