@@ -149,12 +149,10 @@ def _paint(picture: Picture, where: NDArray[np.bool_], band: Band) -> None:
     cv2.copyTo(cv2.transform(picture, tint), where.view(np.uint8), picture)
     depth = cv2.distanceTransform(np.pad(where, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     picture[where & (depth < 1.2)] = 255
-    (width, height), _ = cv2.getTextSize(band.label, cv2.FONT_HERSHEY_SIMPLEX, 0.8, 2)
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    (width, height), _ = cv2.getTextSize(band.label, font, 0.8, 2)
     room = depth[:, width // 2 + 4 : -width // 2 - 4]
     if room.size and room.max() > height / 2:
         y, x = divmod(int(room.argmax()), room.shape[1])
-        for ink, thickness in (((0, 0, 0), 6), ((255, 255, 255), 2)):
-            corner = (x + 4, y + height // 2)
-            cv2.putText(
-                picture, band.label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8, ink, thickness, cv2.LINE_AA
-            )
+        cv2.rectangle(picture, (x, y - height // 2 - 2), (x + width + 8, y + height // 2 + 3), (0, 0, 0), -1)
+        cv2.putText(picture, band.label, (x + 4, y + height // 2), font, 0.8, (255, 255, 255), 2, cv2.LINE_AA)

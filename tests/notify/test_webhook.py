@@ -137,10 +137,10 @@ def test_pictures_that_a_receiver_cannot_take_are_left_out(unit, room, impatient
 @pytest.mark.parametrize(("header", "seconds"), [("7", 7), ("soon", 0)])
 def test_retry_after_is_passed_on(monkeypatch, header, seconds):
     async def answer(*_):
-        return httpx.Response(429, headers={"retry-after": header})
+        return httpx.Response(429, headers={"retry-after": header}), b""
 
     channel = WebhookChannel(WebhookSettings(url="http://127.0.0.1:1/", secret=SECRET))
-    monkeypatch.setattr(channel, "_post_in_time", answer)
+    monkeypatch.setattr(channel, "_ask_in_time", answer)
     assert attempt(channel, marked_event("north", None, datetime.now(UTC))).retry_after == seconds
     channel.close()
 
