@@ -1,17 +1,21 @@
 """A real Mosquitto on loopback, for the demo and the tests."""
 
 import os
+import re
 import resource
 import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
 from edge.errors import FlamewatchError
 from hw_sim.rtsp import free_port
 
+SHIPPED = files("firmware_config")
 MOSQUITTO = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin:/usr/local/sbin")
 
 
@@ -25,16 +29,33 @@ def allow_connections(count: int) -> None:
 
 
 class Mosquitto:
-    """`lines` replace "allow_anonymous true" in its settings. It restarts on the same port."""
+    """It runs the shipped configuration, on a port and in a folder of its own, and restarts on the same port.
 
-    def __init__(self, folder: Path, *lines: str) -> None:
+    With `passwords` by user, the shipped access rules hold too. Otherwise `lines` say who may connect.
+    """
+
+    def __init__(self, folder: Path, *lines: str, passwords: Mapping[str, str] | None = None) -> None:
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self._config = folder / f"mosquitto-{self.port}.conf"
-        common = [f"listener {self.port} 127.0.0.1", "persistence true", f"persistence_location {folder}/"]
-        common += ["max_queued_messages 100000", "set_tcp_nodelay true", "log_dest none"]
-        common += ["user root"] * (os.geteuid() == 0)
-        self._config.write_text("\n".join([*common, *(lines or ["allow_anonymous true"]), ""]))
+        text = (
+            (SHIPPED / "mosquitto.conf")
+            .read_text()
+            .replace("listener 1883", f"listener {self.port} 127.0.0.1")
+        )
+        text = re.sub(
+            "(?m)^log_dest .*", "log_dest none", re.sub("/(etc|var/lib)/mosquitto", str(folder), text)
+        )
+        if passwords:
+            (folder / "flamewatch.acl").write_text((SHIPPED / "mosquitto.acl").read_text())
+            (file := folder / "flamewatch.passwd").write_text(
+                "".join(f"{a}:{b}\n" for a, b in passwords.items())
+            )
+            subprocess.run(["mosquitto_passwd", "-U", file], check=True)
+        else:
+            text = re.sub("(?m)^(allow_anonymous|password_file|acl_file) .*", "", text)
+            lines = lines or ("allow_anonymous true",)
+        self._config.write_text("\n".join([text, *lines, "user root" * (os.geteuid() == 0), ""]))
 
     def __enter__(self) -> Self:
         self.start()
@@ -54,6 +75,10 @@ class Mosquitto:
 
     def stop(self) -> None:
         self.process.terminate()
+        self.process.wait()
+
+    def crash(self) -> None:
+        self.process.kill()
         self.process.wait()
 
     def _listens(self) -> bool:

@@ -26,6 +26,8 @@ FLAT_DETAIL = 1.5
 SOFT_EDGES = 1.6
 GREY_SPREAD = 3  # levels of chroma; a colour camera shows more even on bare concrete
 FROZEN_SHARE = 0.003  # a clock drawn on a frozen picture changes less of it than this
+HABIT_S = 300.0
+HABIT_SPELLS = 3  # of stillness within that time, each over by itself
 LEAVE_MARGIN = 1.1
 
 
@@ -106,14 +108,24 @@ class Stillness:
         self._anchor: Picture | None = None
         self.still_s = 0.0
         self._t = -math.inf
+        self._spells: deque[tuple[float, float]] = deque(maxlen=20)  # when each ended, and its length
+
+    @property
+    def doubtful(self) -> bool:
+        """Still for longer than is this camera's habit, as between its key frames."""
+        spells = sorted(length for ended, length in self._spells if self._t - ended < HABIT_S)
+        habit = spells[-HABIT_SPELLS] if len(spells) >= HABIT_SPELLS else 0.0
+        return self.still_s > habit + SAMPLE_S / 2
 
     def frozen(self, frame: Frame) -> bool:
         step = max(frame.width // WIDTH, 1)
         sample = frame.luma[::step, ::step]
-        anchor = self._anchor
+        anchor, still_s = self._anchor, self.still_s
         self.still_s += min(frame.t - self._t, LONGEST_STEP_S)
         self._t = frame.t
         if anchor is None or anchor.shape != sample.shape or np.mean(anchor != sample) > FROZEN_SHARE:
+            if still_s and still_s < RAISE_AFTER_S:
+                self._spells.append((frame.t, still_s))
             self._anchor, self.still_s = sample.copy(), 0.0
         return self.still_s >= RAISE_AFTER_S
 
@@ -152,6 +164,11 @@ class PictureHealth:
     @property
     def blind(self) -> bool:
         return bool(self.faults - {Fault.MONOCHROME})
+
+    @property
+    def still(self) -> bool:
+        """Perhaps frozen, long before that is raised."""
+        return self._stillness.doubtful
 
     def relearn(self) -> None:
         self.reference = TamperReference()

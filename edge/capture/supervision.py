@@ -29,6 +29,10 @@ class _Supervisor:
         self._health = health
         self._began = math.inf
 
+    @property
+    def still(self) -> bool:
+        return self._health.still
+
     def _faults(self, t: float) -> dict[str, str]:
         self._began = min(self._began, t)
         camera, role = self._camera, self._role

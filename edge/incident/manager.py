@@ -125,6 +125,8 @@ class AlarmManager:
     def act(self, command: IncidentCommand, now: Instant) -> None:
         if not (incident := self.find(command)):
             raise FlamewatchError(f"incident {command.incident} is not open")
+        if command.action == "unmark":
+            raise FlamewatchError(f"incident {incident.number} is not marked false")
         if command.action == "reset":
             followed = self._followed(incident.number) is incident
             self._tell_of(incident, EventType.RESET, now, by=command.by, false_alarm=command.false_alarm)
@@ -138,6 +140,11 @@ class AlarmManager:
             self._tell_of(incident, EventType.ACKNOWLEDGED, now, by=command.by)
             if track := self.track_of(incident):
                 track.acknowledge(now.t)
+
+    def unmark(self, closed: Incident, by: str, now: Instant) -> None:
+        if not closed.false_alarm:
+            raise FlamewatchError(f"incident {closed.number} is not marked false")
+        self._tell_of(closed, EventType.RESET, now, by=by, false_alarm=False, amends=True)
 
     def mark_false(self, closed: Incident, by: str, now: Instant) -> None:
         if not closed.alarmed or closed.false_alarm:

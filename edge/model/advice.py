@@ -189,6 +189,8 @@ TABLE = (
         "Check the broker, the way to it, and the room's address and login for it",
     ),
     Advice("room.full", "the room has too many units, or a name is too long", "Remove or rename a unit"),
+    Advice("room.twin", "two units speak under one name", "Change [unit] name on one of them"),
+    Advice("room.message", "the room failed on a message", "Restart the room, and report its log"),
     Advice("room.roster", "the room cannot save its list of units", _MEND_THE_DISK),
     Advice(
         "room.unreadable",

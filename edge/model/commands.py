@@ -14,7 +14,7 @@ LONGEST_PAUSE_MINUTES = 720
 
 
 class IncidentCommand(Section):
-    action: Literal["acknowledge", "reset"]
+    action: Literal["acknowledge", "reset", "unmark"]
     incident: int = Field(ge=0, lt=2**53)
     incident_id: str | None = None
     by: str = Field("", max_length=100)

@@ -38,10 +38,11 @@ class EventType(StrEnum):
     MEDIA_RELEASED = "media.released"
     MEDIA_DELETED = "media.deleted"
     MEDIA_EXPIRED = "media.expired"
+    ABANDONED = "fire.abandoned"  # its unit was removed from a room
 
     @property
     def sent(self) -> bool:
         return self not in _RECORDED_ONLY and self.partition(".")[0] not in AUDIT_KINDS
 
 
-_RECORDED_ONLY = frozenset({EventType.PEAK, EventType.HELD})
+_RECORDED_ONLY = frozenset({EventType.PEAK, EventType.HELD, EventType.ABANDONED})

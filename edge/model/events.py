@@ -51,7 +51,7 @@ class FireEvent(Event, Detection, frozen=True):
     picture_number: Count | None = None  # of the zoom pictures since the alarm
     in_view: bool | None = None  # whether the wide camera saw flame as the zoom camera looked
     false_alarm: bool | None = None
-    amends: bool | None = None  # it marks a closed incident false
+    amends: bool | None = None  # it marks a closed incident false, or without `false_alarm` undoes that
     repeat: bool | None = None
     inferred: bool | None = None  # the room wrote it, in place of one that never came
 

@@ -49,6 +49,7 @@ class Incident(Wire, frozen=True):
     reset_by: Text | None = None
     false_alarm: bool = False
     marked_false_by: Text | None = None
+    abandoned_by: Text | None = None  # who removed its unit from a room while it was open
     data: Detection = Detection()  # at the first alarm, or of a suspect
     latest: Detection | None = None  # at the latest alarm
     peak: Detection | None = None
@@ -106,6 +107,10 @@ class Incident(Wire, frozen=True):
                 return {"burning": False, "closed": self.closed or (None if self.alarmed else event.time)}
             case EventType.ACKNOWLEDGED:
                 return {"acknowledged_by": by, "acknowledgers": _with(self.acknowledgers, by)}
+            case EventType.ABANDONED:
+                return {"closed": self.closed or event.time, "abandoned_by": by}
+            case EventType.RESET if event.amends and not event.false_alarm:
+                return {"false_alarm": False, "marked_false_by": None}
             case EventType.RESET:
                 closed = {"closed": self.closed or event.time, "reset_by": self.reset_by or by}
                 return closed | ({"false_alarm": True, "marked_false_by": by} if event.false_alarm else {})
@@ -115,6 +120,7 @@ class Incident(Wire, frozen=True):
         changes = {
             "closed": None,
             "reset_by": None,
+            "abandoned_by": None,
             "burning": True,
             "latest": event.detection,
             "alerts": (*self.alerts, (event.id, event.time))[-ALERTS_KEPT:],

@@ -24,6 +24,7 @@ _HEADLINES = {
     EventType.GONE: "Flame no longer seen at {place}",
     EventType.ACKNOWLEDGED: "Alarm at {place} acknowledged by {by}",
     EventType.RESET: "Incident at {place} reset by {by}",
+    EventType.ABANDONED: "Incident at {place} was still open when {by} removed the unit",
     EventType.TROUBLE_RAISED: "Trouble at {place}: {event.message}",
     EventType.TROUBLE_CLEARED: "Trouble over at {place}: {event.message}",
     EventType.PAUSE_STARTED: "Alarms at {place} paused by {by} until {event.until:%Y-%m-%d %H:%M} UTC",
@@ -51,6 +52,8 @@ def summarised(event: _Event) -> _Event:
     headline = _HEADLINES[event.type].format(event=event, place=place_of(event), by=event.by or "unknown")
     if isinstance(event, FireEvent) and event.false_alarm:
         headline += " as a false alarm"
+    elif isinstance(event, FireEvent) and event.amends:
+        headline = f"Incident at {place_of(event)} is no longer marked false, by {event.by or 'unknown'}"
     return event.model_copy(update={"summary": one_line(headline)})
 
 

@@ -22,7 +22,13 @@ from edge.notify.settings import BrokerSettings
 
 KEEPALIVE = 10  # the broker sends the last will after one and a half of these
 _PACKET_OVERHEAD = 12
-_BLAMES_THE_MESSAGE = {0x95, 0x99}  # too large; invalid payload
+
+
+class TopicForbidden(Unreachable):
+    """By the broker's access rules."""
+
+
+_FAILURES = {0x87: TopicForbidden, 0x95: Refused, 0x99: Refused}  # the last two: too large; invalid payload
 
 
 def make_client(settings: BrokerSettings, client_id: str) -> Client:
@@ -84,10 +90,20 @@ class Broker:
     def publish(self, topic: str, payload: str | bytes, retain: bool = False) -> None:
         """Start sending. `confirm` waits for the broker's answer."""
         content = payload.encode() if isinstance(payload, str) else payload
-        if len(topic.encode()) + len(content) + _PACKET_OVERHEAD > self._max_packet:
-            raise Refused(f"the broker takes at most {self._max_packet} bytes")
+        self._check_size(topic, content)
         self._unconfirmed_bytes += len(content)
         self._awaited.add(self._client.publish(topic, content, qos=1, retain=retain).mid)
+
+    def publish_aside(self, topic: str, content: bytes) -> None:
+        """From another thread. It waits for the answer, so that an alarm never queues behind many."""
+        self._check_size(topic, content)
+        if self.alive:
+            with suppress(RuntimeError, ValueError):  # paho's word that the connection has gone
+                sent = self._client.publish(topic, content, qos=1)
+                sent.wait_for_publish(patience(self._timeout, len(content)))
+                if sent.is_published():
+                    return
+        raise Unreachable(self._lost or "no answer from the broker")
 
     def tell(self, topic: str, payload: str) -> None:
         """Send without confirmation, as is safe from within `on_message`."""
@@ -108,9 +124,7 @@ class Broker:
             with self._changed:
                 answers, self._answers = self._answers, {}
             for code in (answers[mid] for mid in awaited & answers.keys() if answers[mid].is_failure):
-                raise (Refused if code.value in _BLAMES_THE_MESSAGE else Unreachable)(
-                    f"the broker says: {code}"
-                )
+                raise _FAILURES.get(code.value, Unreachable)(f"the broker says: {code}")
 
     def close(self) -> None:
         client = self._client
@@ -122,6 +136,10 @@ class Broker:
         with suppress(AttributeError):  # paho's thread may forget itself just as it is joined
             client.loop_stop()
         client.reinitialise()  # closes the sockets that paho would leave to the garbage collector
+
+    def _check_size(self, topic: str, content: bytes) -> None:
+        if len(topic.encode()) + len(content) + _PACKET_OVERHEAD > self._max_packet:
+            raise Refused(f"the broker takes at most {self._max_packet} bytes")
 
     def _await(self, done: Callable[[], bool], timeout: float) -> None:
         with self._changed:

@@ -6,11 +6,13 @@ import ssl
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
 from edge.model.commands import Command
 from edge.model.events import Event
+from edge.model.incident import Incident
 from edge.model.state import CameraStatus, Heartbeat, UnitState
 
 STOPPED = "stopped"  # the trouble of a unit that is not running, while its channels are tried
@@ -37,6 +39,10 @@ class UnitAccess(Protocol):
     @property
     def name(self) -> str: ...
     @property
+    def board(self) -> str:
+        """It tells units of one name apart."""
+
+    @property
     def state(self) -> UnitState: ...
     @property
     def cameras(self) -> tuple[CameraStatus, ...]: ...
@@ -46,6 +52,8 @@ class UnitAccess(Protocol):
 
     def heartbeat(self) -> Heartbeat: ...
     def command(self, command: Command) -> None: ...
+    def incidents_since(self, time: datetime) -> Iterator[tuple[Incident, list[Event]]]:
+        """Each that has had an event since then, with all its events. It reads the disk."""
 
 
 class Channel(ABC):

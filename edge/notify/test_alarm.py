@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NoReturn
 
 import cv2
 import numpy as np
@@ -72,6 +73,7 @@ def send_directly(unit: str, routes: Mapping[str, Route], event: Event) -> list[
 @dataclass
 class _Stopped:
     name: str
+    board = ""
     cameras = ()
     life = 0
     state = QUIET.model_copy(update={"troubles": {STOPPED: "The unit is not running"}})
@@ -80,4 +82,7 @@ class _Stopped:
         raise FlamewatchError("the unit is not running")
 
     def command(self, command: Command) -> None:
+        raise FlamewatchError("the unit is not running")
+
+    def incidents_since(self, time: datetime) -> NoReturn:
         raise FlamewatchError("the unit is not running")

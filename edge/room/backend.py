@@ -1,15 +1,15 @@
 """Every unit's messages come together here, and go on to the page and to the disk."""
 
 import logging
-import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-from pydantic import Field
+from pydantic import BaseModel
 
 from edge.errors import FlamewatchError
 from edge.model.advice import advised
@@ -18,12 +18,12 @@ from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent
 from edge.model.incident import Incident
 from edge.model.stored import Stored
-from edge.notify.mqtt import unit_topic
-from edge.record import Record
 from edge.room import messages
-from edge.room.remote_unit import UNREADABLE_S, RemoteUnit, stand_in
+from edge.room.remote_unit import UNREADABLE_S, RemoteUnit, stand_in, twin_name
+from edge.room.roster import Roster
 from edge.room.settings import RoomConfig
 from edge.store import evidence
+from edge.store.history import History
 from edge.store.writer import StoreWriter
 from edge.web.backend import Changes, shown
 
@@ -34,14 +34,6 @@ _EVENTS_REMEMBERED = 20_000
 _Key = TypeVar("_Key")
 
 log = logging.getLogger(__name__)
-
-
-class Roster(Record):
-    """On disk, so that a dead unit still shows as lost after the room and the broker have both restarted."""
-
-    client_id: str = Field(default_factory=lambda: f"flamewatchroom{secrets.token_hex(4)}")
-    units: frozenset[str] = frozenset()
-    retired: frozenset[str] = frozenset()
 
 
 def _drop_oldest(items: dict[_Key, Any]) -> Any:
@@ -57,11 +49,8 @@ class RoomBackend:
         self._prefix = config.broker.prefix
         self._publish = publish
         self._news = threading.Condition()
-        self._roster_file = self.state_dir / "room.json"
-        self.roster = Roster.read(self._roster_file)
-        self.roster.write(self._roster_file)
-        self._retired = set(self.roster.retired)
-        self._units = {name: RemoteUnit(name) for name in self.roster.units}
+        self.roster = Roster(self.state_dir / "room.json")
+        self._units = self.roster.units
         self._last_removal = -1
         self._ignored_at = 0.0
         self._unannounced = False
@@ -90,19 +79,24 @@ class RoomBackend:
     def on_message(self, topic: str, payload: bytes, retained: bool) -> None:
         level, *leaf = topic.removeprefix(f"{self._prefix}/").split("/")
         name = unquote(level)
+        if not payload:  # it only clears a topic
+            return
+        pictured = self._event_of_picture(leaf)
         with self._news:
-            if not payload or (retained and name in self._retired):  # an empty one only clears a topic
+            if retained and name in self.roster.retired and not self.roster.named(name):
                 return
-            if name not in self._units and (len(self._units) >= MAX_UNITS or not 0 < len(name) <= 100):
+            if (len(self._units) >= MAX_UNITS and name not in self._units) or not 0 < len(name) <= 100:
                 limit = f"A unit is being ignored: the room takes {MAX_UNITS}, with names of 100 characters"
                 self._ignored_at = time.monotonic()
                 self.report("room.full", limit)
                 return
-            self._retired.discard(name)
-            unit = self._units.get(name) or self._units.setdefault(name, RemoteUnit(name))
             try:
-                self._touch(unit, self._take(unit, leaf, payload, retained))
+                if isinstance(pictured, FireEvent):
+                    self._keep_picture(name, pictured, leaf[1], messages.read_picture(payload))
+                else:
+                    self._take(name, level, leaf, payload, retained)
             except FlamewatchError as error:
+                unit = self.roster.unit(name)
                 unit.take_unreadable(str(error), time.monotonic())
                 self._touch(unit)
 
@@ -116,14 +110,12 @@ class RoomBackend:
             if self._unannounced:
                 self._unannounced = False
                 self.changes.announce()
-            known = {"units": frozenset(self._units), "retired": frozenset(self._retired)}
-        if (roster := self.roster.model_copy(update=known)) != self.roster:
-            try:
-                roster.write(self._roster_file)
-                self.roster = roster
-                self.report("room.roster", None)
-            except FlamewatchError as error:
-                self.report("room.roster", f"The list of units is not being saved: {error}")
+            roster = self.roster.as_file()
+        try:
+            self.roster.save(roster)
+            self.report("room.roster", None)
+        except FlamewatchError as error:
+            self.report("room.roster", f"The list of units is not being saved: {error}")
 
     def snapshot(self, since: int | None) -> dict[str, Any]:
         with self._news:
@@ -140,13 +132,23 @@ class RoomBackend:
             return next(filter(None, (unit.state.incident(id) for unit in self._units.values())), None)
 
     def command(self, incident: Incident, command: IncidentCommand) -> None:
-        key = (incident.unit, command.action, incident.number)
         with self._news:
-            if incident.unit not in self._units or self._units[incident.unit].lost:
+            unit = self._units.get(incident.unit)
+            if unit and unit.lost and command.action == "acknowledge":
+                for event in unit.acknowledge_here(incident.id, command.by, datetime.now(UTC)):
+                    self.store.add(event)
+                self._touch(unit)
+                return
+            if not unit or unit.lost:
                 raise FlamewatchError(f"{incident.unit} is lost, so nothing can reach it")
+            key = (unit.given_name, command.action, incident.number)
             self._replies.pop(key, None)
-            self._publish(f"{unit_topic(self._prefix, incident.unit)}/command", command.model_dump_json())
-            if not (reply := self._news.wait_for(lambda: self._replies.get(key), ANSWER_S)):
+            self._tell(unit, command)
+            # A twin hears it too, and refuses.
+            self._news.wait_for(
+                lambda: (got := self._replies.get(key)) and (got.accepted or not unit.has_twin), ANSWER_S
+            )
+            if not (reply := self._replies.get(key)):
                 raise FlamewatchError(f"{incident.unit} did not answer; it may be set to take no commands")
         if not reply.accepted:
             raise FlamewatchError(f"{incident.unit} refused: {reply.error}")
@@ -160,54 +162,107 @@ class RoomBackend:
             for incident in {
                 each.id: each for each in (*unit.recorded.incidents, *unit.state.incidents)
             }.values():
-                self.store.add(stand_in(EventType.RESET, incident, datetime.now(UTC), by))
-            del self._units[name]
-            self._retired.add(name)
+                self.store.add(stand_in(EventType.ABANDONED, incident, datetime.now(UTC), by))
+            self.roster.retire(unit)
             self._last_removal = self.changes.count
             self.changes.announce()
         log.warning("%r removed the unit %r", by, name)
 
-    def _take(self, unit: RemoteUnit, leaf: list[str], payload: bytes, retained: bool) -> bool:
-        """Whether it is worth waking the pages for."""
+    def _take(self, name: str, level: str, leaf: list[str], payload: bytes, retained: bool) -> None:
         t = time.monotonic()
         match leaf:
             case ["state"]:
-                news = unit.take_heartbeat(messages.read_heartbeat(unit.name, payload), retained, t)
-                for inferred in () if retained else unit.missed(t):
-                    self.store.add(inferred)
-                return news
+                self._take_heartbeat(name, level, messages.read(messages.Envelope, payload), retained, t)
             case ["availability"]:
-                unit.take_availability(payload == b"online", t)
+                units = self.roster.named(name) or [self.roster.unit(name)]
+                heard = [each for each in units if not each.lost] or units
+                if len(heard) == 1:  # twins share the topic, so then only their heartbeats tell
+                    heard[0].take_availability(payload == b"online", t)
+                    self._touch(heard[0])
             case ["event"]:
-                event = messages.read_event(unit.name, payload)
-                if event and event.id not in self._recent:
-                    self._note(unit, event)
-                    self.store.add(event)
-            case ["picture", name, event_id] if name in evidence.PICTURE_NAMES:
-                self._keep_picture(unit, event_id, name, messages.read_picture(payload))
+                self._take_event(name, messages.read(messages.Envelope, payload), t)
+            case ["history"]:
+                self._take_resent(name, messages.read(messages.Resent, payload), t)
             case ["reply"] if b'"incident"' in payload:  # without one, it answers somebody's garbled command
-                reply = messages.read_reply(payload)
-                self._replies[unit.name, reply.action, reply.incident] = reply
+                reply = messages.read(messages.CommandReply, payload)
+                key = (name, reply.action, reply.incident)
+                if reply.accepted or key not in self._replies:
+                    self._replies[key] = reply
                 if len(self._replies) > MAX_UNITS:
                     _drop_oldest(self._replies)
                 self._news.notify_all()
-        return True
 
-    def _note(self, unit: RemoteUnit, event: Event) -> None:
-        unit.take_event(event)
+    def _take_heartbeat(
+        self, name: str, level: str, message: messages.Envelope, retained: bool, t: float
+    ) -> None:
+        origin, beat = message.origin, message.heartbeat(name)
+        if retained and origin.board and twin_name(name, origin.board) in self.roster.retired:
+            return
+        unit = self.roster.sender(name, origin.board, [each.id for each in beat.incidents])
+        beat, unit.level = beat if unit.name == name else message.heartbeat(unit.name), level
+        self._touch(unit, unit.take_heartbeat(beat, retained, t))
+        if retained:
+            return
+        unit.continuity.follow(origin.previous)
+        if unit.drained(t):
+            unit.continuity.caught_up(beat.time)
+        for inferred in unit.missed(t):
+            self.store.add(inferred)
+        for command in filter(None, (*unit.unheard_acknowledgements(), unit.continuity.due_request(t))):
+            with suppress(FlamewatchError):  # the next heartbeat brings it up again
+                self._tell(unit, command)
+
+    def _take_event(self, name: str, message: messages.Envelope, t: float) -> None:
+        origin = message.origin
+        unit = self.roster.sender(name, origin.board, [str(message.data.get("incident_id"))])
+        event = message.event(unit.name)
+        if event and event.id not in self._recent:
+            unit.take_event(event, t)
+            self.store.add(event)
+            self._remember(event)
+        if isinstance(event, FireEvent):
+            unit.continuity.follow(origin.previous, event.id)
+        self._touch(unit)
+
+    def _take_resent(self, name: str, resent: messages.Resent, t: float) -> None:
+        unit = self.roster.sender(name, resent.board)
+        if resent.incident:
+            record = resent.incident.model_copy(update={"unit": unit.name})
+            for event in resent.events_of(unit.name):
+                self.store.add(event, record)
+                self._remember(event)
+            unit.take_record(record)
+        unit.continuity.take_answer(t, resent.answers)
+        self._touch(unit)
+
+    def _tell(self, unit: RemoteUnit, command: BaseModel) -> None:
+        self._publish(f"{self._prefix}/{unit.level}/command", command.model_dump_json())
+
+    def _remember(self, event: Event) -> None:
         self._recent[event.id] = event
         if len(self._recent) > _EVENTS_REMEMBERED:
             _drop_oldest(self._recent)
 
-    def _keep_picture(self, unit: RemoteUnit, event_id: str, name: str, picture: bytes) -> None:
-        event = self._recent.get(event_id)
-        if isinstance(event, FireEvent) and event.unit == unit.name:
-            self.store.save_file(event, picture, f"{name}.jpg")
+    def _event_of_picture(self, leaf: list[str]) -> Event | None:
+        """It may have come before the room was restarted."""
+        match leaf:
+            case ["picture" | "history", name, id] if name in evidence.PICTURE_NAMES:
+                if event := self._recent.get(id):
+                    return event
+                with suppress(FlamewatchError), History(self.state_dir) as history:
+                    return history.event(id)
+        return None
+
+    def _keep_picture(self, name: str, event: FireEvent, picture_name: str, picture: bytes) -> None:
+        for unit in self.roster.named(name):
+            if unit.name == event.unit:
+                self.store.save_file(event, picture, f"{picture_name}.jpg")
+                self._touch(unit)
 
     def _resume(self, stored: Stored) -> None:
         with self._news:
             for incident in stored.incidents:
-                unit = self._units.setdefault(incident.unit, RemoteUnit(incident.unit))
+                unit = self.roster.unit(incident.unit)
                 if not unit.recorded.incident(incident.id):
                     unit.resume(incident)
                     self._touch(unit)
@@ -216,6 +271,11 @@ class RoomBackend:
     def _touch(self, unit: RemoteUnit, urgent: bool = True) -> None:
         """What is not urgent, such as a temperature, is announced at the next tick."""
         unit.changed, self._unannounced = self.changes.count, not urgent
+        namesakes = self.roster.named(unit.given_name)
+        for each in namesakes:
+            has_twin = any(other is not each and not other.lost for other in namesakes) and not each.lost
+            if has_twin != each.has_twin:
+                each.has_twin, each.changed = has_twin, unit.changed
         if urgent:
             self.changes.announce()
 

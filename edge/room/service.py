@@ -16,6 +16,7 @@ from edge.web.server import WebServer
 
 TICK_S = 1.0
 _CONFIRM_S = 0.1
+_FLUSH_S = 10.0
 _STOP_S = 10.0
 
 
@@ -28,6 +29,7 @@ class Room:
             self.backend.roster.client_id,
             self.backend.on_message,
             self.backend.on_broker_problem,
+            self.backend.report,
         )
         self.server = WebServer(config.web, self.backend, self._routers, self.backend.report, switchboard)
         self.server.listen()[0].close()  # a room that nobody could see must not start
@@ -52,8 +54,10 @@ class Room:
             self._lock.close()
 
     def _confirm(self) -> None:
-        # If the disk fails they wait in memory and are confirmed regardless, or the broker would stop.
-        self._session.confirm(lambda: self.backend.store.flush(2))
+        store = self.backend.store
+        self._session.confirm(
+            lambda: store.flush(0 if store.failing else _FLUSH_S) and not store.failing, store.failing
+        )
 
     def _routers(self) -> list[APIRouter]:
         router = APIRouter(prefix="/api")

@@ -15,6 +15,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import FlamewatchError
+from edge.model.trouble import ReportTrouble
 from edge.notify.broker import KEEPALIVE, host_and_port, make_client
 from edge.notify.channel import Unreachable
 from edge.notify.settings import BrokerSettings
@@ -23,12 +24,14 @@ _SESSION_S = 30 * 86400
 _IN_FLIGHT = 2000
 # Only what is sent at QoS 1 is queued. Heartbeats would crowd alarms out, and the newest is retained anyway.
 _TOPICS = {"event": 1, "picture/+/+": 1, "state": 0, "availability": 0, "reply": 0}
+_RESENT_TOPICS = {"history": 1, "history/+/+": 1}  # the room works without leave to read them
+_UNHANDLED = "The room failed on a message, perhaps an alarm. The broker keeps it"
 
 log = logging.getLogger(__name__)
 
 
 class BrokerSession:
-    """A message is confirmed only after `settle`, so one that a crash swallows is sent again."""
+    """A message is confirmed only once it is stored, so one that a crash or a bug swallows is sent again."""
 
     def __init__(
         self,
@@ -36,12 +39,14 @@ class BrokerSession:
         client_id: str,
         on_message: Callable[[str, bytes, bool], None],
         on_problem: Callable[[str | None], None],
+        report: ReportTrouble,
     ) -> None:
         self.beat = time.monotonic()
         self._settings = settings
         self._client_id = client_id
         self._on_message = on_message
         self._on_problem = on_problem
+        self._report = report
         self._client: Client | None = None
         self._refusal = ""
         self._unconfirmed: list[tuple[Client, int]] = []
@@ -49,6 +54,7 @@ class BrokerSession:
     def run(self, stop: threading.Event) -> None:
         """One connection, to its end. Call it again until it is stopped."""
         self.beat, self._refusal = time.monotonic(), ""
+        self._report("room.message", None)  # it is about to be sent again
         try:
             self._converse(stop)
             why = self._refusal or "the connection was lost"
@@ -65,9 +71,10 @@ class BrokerSession:
         ):
             raise FlamewatchError("the room has no connection to the broker")
 
-    def confirm(self, settle: Callable[[], object]) -> None:
-        if count := len(self._unconfirmed):
-            settle()
+    def confirm(self, stored: Callable[[], bool], disk_fails: bool) -> None:
+        count = len(self._unconfirmed)
+        # If too many stay unconfirmed the broker stops sending, and then the room would miss alarms.
+        if count and (stored() or (disk_fails and count > _IN_FLIGHT / 2)):
             for client, mid in self._unconfirmed[:count]:
                 client.ack(mid, 1)
             del self._unconfirmed[:count]
@@ -96,10 +103,15 @@ class BrokerSession:
         if code.is_failure:
             self._refusal = f"the broker says: {code}"
         else:  # every time, since that also brings the retained states
-            client.subscribe([(f"{self._settings.prefix}/+/{leaf}", qos) for leaf, qos in _TOPICS.items()])
+            client.subscribe(
+                [
+                    (f"{self._settings.prefix}/+/{leaf}", qos)
+                    for leaf, qos in (_TOPICS | _RESENT_TOPICS).items()
+                ]
+            )
 
     def _subscribed(self, client: Client, codes: list[ReasonCode]) -> None:
-        if refused := [code for code in codes if code.is_failure]:
+        if refused := [code for code in codes[: len(_TOPICS)] if code.is_failure]:
             self._refusal = f"the broker says of a subscription: {refused[0]}"
             client.disconnect()
         else:
@@ -110,5 +122,8 @@ class BrokerSession:
             self._on_message(message.topic, bytes(message.payload), bool(message.retain))
         except Exception:  # it would end paho's thread without a word, and the room would be deaf
             log.exception("Cannot handle a message")
+            if message.qos:
+                self._report("room.message", _UNHANDLED)
+            return
         if message.qos:
             self._unconfirmed.append((client, message.mid))

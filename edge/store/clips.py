@@ -128,6 +128,7 @@ class ClipRecorder:
     ) -> None:
         self.settings = settings
         self.beat = now().t
+        self.making: set[str] = set()  # the alarms whose whole clip is yet to come
         self._buffers: dict[str | None, PreEventBuffer] = {}  # by camera
         self._save = save
         self._hidden = hidden
@@ -151,6 +152,7 @@ class ClipRecorder:
 
     def want(self, alarm: FireEvent) -> None:
         with self._changed:
+            self.making.add(alarm.id)
             self._new.append(_Wanted(self._now().t, alarm))
             self._changed.notify()
 
@@ -172,7 +174,8 @@ class ClipRecorder:
                 self._rolling.append(self._new.popleft())
                 self._cut(*self._rolling[-1], whole=False)
             elif self._rolling and (finishing or t >= self._rolling[0].t + self.settings.clip_after):
-                self._cut(*self._rolling.popleft(), whole=True)
+                self._cut(*(wanted := self._rolling.popleft()), whole=True)
+                self.making.discard(wanted.alarm.id)
             else:
                 return
 

@@ -84,6 +84,11 @@ class StoreWriter:
         self._retry_at: dict[str, float] = {}
 
     @property
+    def failing(self) -> bool:
+        """Whether events or files wait in memory for a disk that refuses them."""
+        return "store.database" in self._retry_at or "store.evidence" in self._retry_at
+
+    @property
     def revision(self) -> int:
         """It rises whenever more has been stored."""
         return self._stored

@@ -1,6 +1,7 @@
 """The one entrance to a running unit, for the console, MQTT and the command line. Any thread may call it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,7 +11,7 @@ from edge.errors import FlamewatchError
 from edge.incident.settings import AreaSettings
 from edge.model.commands import Command, IncidentCommand, MediaAction, PauseCommand
 from edge.model.event_type import EventType
-from edge.model.events import Pause
+from edge.model.events import Event, FireEvent, Pause
 from edge.model.incident import Incident
 from edge.model.state import CameraStatus, Heartbeat, UnitState
 from edge.model.wire import new_id
@@ -19,9 +20,11 @@ from edge.notify.notifier import Notifier
 from edge.notify.test_alarm import ChannelTest, marked_event, outcomes
 from edge.ptz.worker import ZoomWorker
 from edge.region import Box
+from edge.store.clips import ClipRecorder
 from edge.store.history import History
 from edge.store.writer import StoreWriter
 from edge.unit.areas import AreaKind
+from edge.unit.board import board_id
 from edge.unit.dispatcher import Dispatcher
 from edge.unit.housekeeping import Housekeeping
 from edge.unit.pipeline import Pipeline
@@ -39,6 +42,7 @@ class Parts(Protocol):
     tables: dict[str, Any]  # as last read from there
     dispatcher: Dispatcher
     store: StoreWriter
+    clips: ClipRecorder
     notifier: Notifier
     pipelines: dict[str, Pipeline]
     zoom: Zoom
@@ -54,6 +58,7 @@ class Api:
     def __init__(self, name: str, parts: Parts, now: Now) -> None:
         self.name = name
         self.parts = parts
+        self.board = board_id(parts.config.unit.state_dir)
         self._now = now
 
     @property
@@ -96,18 +101,19 @@ class Api:
         with self.parts.dispatcher.manager() as manager:
             if isinstance(command, PauseCommand):
                 return manager.pause(command, self._now())
-            if manager.find(command) or not command.false_alarm:
+            if manager.find(command) or not (command.false_alarm or command.action == "unmark"):
                 return manager.act(command, self._now())
-        return self._mark_false(command)
+        return self._amend(command)
 
     def command_and_store(self, command: Command) -> None:
         """For a caller who may read the history straight afterwards."""
         self.command(command)
         self.parts.store.flush(_STORED_WITHIN_S)
 
-    def add_area(self, kind: AreaKind, area: AreaSettings, by: str) -> None:
-        (pipeline := self.pipeline(area.camera)).areas.add(kind, area, by)
-        self._audit_area(kind, "added", pipeline.name, area.name, by, points=area.area().points)
+    def add_area(self, kind: AreaKind, area: AreaSettings, by: str, replaces: str | None = None) -> None:
+        (pipeline := self.pipeline(area.camera)).areas.add(kind, area, by, replaces)
+        how, was = "added" if replaces is None else "changed", None if replaces == area.name else replaces
+        self._audit_area(kind, how, pipeline.name, area.name, by, was, points=area.area().points)
 
     def remove_area(self, kind: AreaKind, camera: str | None, name: str, by: str) -> None:
         (pipeline := self.pipeline(camera)).areas.remove(kind, name, by)
@@ -148,6 +154,14 @@ class Api:
             **dict(self.state),
         )
 
+    def incidents_since(self, time: datetime) -> Iterator[tuple[Incident, list[Event]]]:
+        store = self.parts.store
+        store.flush(_STORED_WITHIN_S)
+        with History(store.state_dir) as history:
+            for incident in history.touched_since(time):
+                events = (entry.event for entry in history.entries(incident))
+                yield incident, [store.with_pictures(each) for each in events if isinstance(each, FireEvent)]
+
     def health(self) -> Mapping[str, float | None]:
         """The board, and the slowest camera."""
         housekeeping = self.parts.housekeeping
@@ -171,15 +185,25 @@ class Api:
             boxes = [box for box in (incident.extent, track and track.extent) if box]
         return Box.around(boxes) if boxes else None
 
-    def _audit_area(self, kind: AreaKind, how: str, camera: str, name: str, by: str, **facts: object) -> None:
-        summary = f"{kind.capitalize()} {name!r} at {place(self.name, camera, None)} {how}"
+    def _audit_area(
+        self,
+        kind: AreaKind,
+        how: str,
+        camera: str,
+        name: str,
+        by: str,
+        was: str | None = None,
+        **facts: object,
+    ) -> None:
+        called = f"{name!r} (until now {was!r})" if was else repr(name)
+        summary = f"{kind.capitalize()} {called} at {place(self.name, camera, None)} {how}"
         self.parts.store.audit(EventType(f"{kind}.{how}"), summary, by, camera=camera, name=name, **facts)
 
-    def _mark_false(self, command: IncidentCommand) -> None:
+    def _amend(self, command: IncidentCommand) -> None:
         self.parts.store.flush(_STORED_WITHIN_S)
         with History(self.parts.config.unit.state_dir) as history:
             incident = history.incident(command.incident_id or command.incident)
         if incident.number != command.incident or not incident.closed:
             raise FlamewatchError(f"incident {command.incident} is neither open nor in the history as closed")
         with self.parts.dispatcher.manager() as manager:
-            manager.mark_false(incident, command.by, self._now())
+            (manager.mark_false if command.false_alarm else manager.unmark)(incident, command.by, self._now())

@@ -107,9 +107,10 @@ class AreaBook:
             for each in self.all(kind)
         ]
 
-    def add(self, kind: AreaKind, area: AreaSettings, by: str) -> None:
+    def add(self, kind: AreaKind, area: AreaSettings, by: str, replaces: str | None = None) -> None:
         with self._writing:
-            others = self.all(kind)
+            kept = getattr(self._drawn, kind) if replaces is None else self._without(kind, replaces)
+            others = (*kept, *self._given[kind])
             if any(other.name == area.name for other in others):
                 raise FlamewatchError(f"there is already a {kind} named {area.name!r}")
             if len(others) >= MAX_AREAS:
@@ -119,16 +120,19 @@ class AreaBook:
                     "the masks would cover the whole picture, so no fire could raise an alarm"
                 )
             drawn = _Drawn.model_validate(dict(area) | {"camera": None, "by": by, "added": datetime.now(UTC)})
-            self._keep(kind, (*getattr(self._drawn, kind), drawn))
-        log.warning("%r added the %s %r", by, kind, area.name)
+            self._keep(kind, (*kept, drawn))
+        log.warning("%r drew the %s %r", by, kind, area.name)
 
     def remove(self, kind: AreaKind, name: str, by: str) -> None:
         with self._writing:
-            drawn = getattr(self._drawn, kind)
-            if all(each.name != name for each in drawn):
-                raise FlamewatchError(f"no {kind} named {name!r} was drawn at the console")
-            self._keep(kind, tuple(each for each in drawn if each.name != name))
+            self._keep(kind, self._without(kind, name))
         log.warning("%r removed the %s %r", by, kind, name)
+
+    def _without(self, kind: AreaKind, name: str) -> tuple[_Drawn, ...]:
+        drawn = getattr(self._drawn, kind)
+        if all(each.name != name for each in drawn):
+            raise FlamewatchError(f"no {kind} named {name!r} was drawn at the console")
+        return tuple(each for each in drawn if each.name != name)
 
     def all(self, kind: AreaKind) -> tuple[AreaSettings, ...]:
         # Among zones that hold a fire equally the first names it, so the small ones come first.

@@ -52,6 +52,10 @@ class Zoom:
         self.camera = Camera(config.zoom, offer, asked_at=asked_at) if config.zoom else None
         self._video = self.camera and ZoomSupervisor(self.camera)
 
+    @property
+    def still(self) -> bool:
+        return bool(self._video and self._video.still)
+
     def workers(self) -> dict[str, Worker]:
         return {name: each for name, each in (("ptz", self.head), ("zoom capture", self.camera)) if each}
 

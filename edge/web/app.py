@@ -22,7 +22,7 @@ from edge.web.login import login_routes
 from edge.web.sessions import Sessions
 
 STATIC = Path(__file__).with_name("static")
-QUIET_S = 1.0  # the state is sent at least this often, so that a page can tell silence from calm
+QUIET_S = 0.75  # the state is sent at least this often, so that a page can tell silence from calm
 
 
 class Position(Section):
@@ -57,7 +57,8 @@ def build_app(
         if since is not None:
             await backend.changes.wait(since, QUIET_S)
         cursor = f"{run}-{backend.changes.count}"  # read first: at worst a change is sent twice
-        return JSONResponse({"cursor": cursor, **backend.snapshot(since), "switches": switchboard.to_json()})
+        about = {"cursor": cursor, "revision": f"{run}-{backend.store.revision}"}
+        return JSONResponse(about | backend.snapshot(since) | {"switches": switchboard.to_json()})
 
     @app.put("/api/demo/{name}", status_code=204)
     def switch(name: str, position: Position) -> None:

@@ -16,6 +16,7 @@ from edge.web.roles import Role
 from edge.web.sessions import Sessions, csrf_token
 
 MAX_BODY = 64 * 1024
+NO_USERS = "there are no users yet; make one with: flamewatch users add NAME"
 _BODY_S = 10.0
 _SESSION = "/api/session"
 _OPEN_PAGES = ("/", "/health", "/metrics")  # /metrics has a token of its own
@@ -89,7 +90,8 @@ class Guard:
         if (request.method, path) == ("POST", _SESSION):
             return
         if account is None:
-            raise HTTPException(401, "log in first", {"WWW-Authenticate": "Bearer"})
+            why = "log in first" if self._accounts.all() else NO_USERS
+            raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
         request.state.account, request.state.cookie = account, cookie
         if reads:
             return

@@ -98,6 +98,10 @@ def incident_routes(backend: Backend, exports: Exports) -> APIRouter:
     def reset(id: str, user: User, how: Reset | None = None) -> None:
         act(id, action="reset", by=user.name, false_alarm=bool(how and how.false_alarm))
 
+    @router.delete("/incidents/{id}/false-alarm", status_code=204)
+    def unmark(id: str, user: User) -> None:
+        act(id, action="unmark", by=user.name)
+
     def act_on_media(id: str, action: MediaAction, user: Account) -> None:
         backend.store.act_on_media(find(id), action, user.name)
         backend.store.flush(_LOGGED_WITHIN_S)

@@ -14,7 +14,7 @@ from edge.section import Section
 from edge.store.writer import StoreWriter
 from edge.web.accounts import LONGEST_NAME, LONGEST_PASSWORD, Account, Accounts, name_key
 from edge.web.backend import Backend
-from edge.web.guard import User, address_of, too_often
+from edge.web.guard import NO_USERS, User, address_of, too_often
 from edge.web.limits import Allowance, Guesses
 from edge.web.sessions import Sessions, csrf_token
 
@@ -61,7 +61,7 @@ def login_routes(backend: Backend, accounts: Accounts, sessions: Sessions, cooki
     @router.post("")
     async def log_in(login: Login, request: Request, response: Response) -> dict[str, Any]:
         if not accounts.all():
-            raise HTTPException(401, "there are no users yet; make one with: flamewatch users add NAME")
+            raise HTTPException(401, NO_USERS)
         address, name = address_of(request), name_key(login.name)
         if wait := guesses.attempt(address, name, time.monotonic()):
             audit.note(False, accounts.named(name), address, time.monotonic())

@@ -39,7 +39,7 @@ def handle_an_alarm(room):
     assert all(
         room.client("viewer").get(url).content.startswith(b"\xff\xd8") for url in alarm["media"].values()
     )
-    until(lambda: room.units()["north"]["troubles"] == {"wide.dark": "It is dark"})
+    until(lambda: room.units()["north"]["troubles"].get("wide.dark", "").startswith("It is dark"))
     room.send("POST", f"incidents/{alarm['id']}/acknowledge").raise_for_status()
     until(lambda: room.incidents()[0]["acknowledged_by"] == "Ada")
     room.send("POST", f"incidents/{alarm['id']}/reset", {"false_alarm": True}).raise_for_status()

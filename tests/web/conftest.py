@@ -40,12 +40,25 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A script error, or anything that the content policy refuses, fails the test."""
-    page, errors = browser.new_page(viewport=DESK), []
-    page.set_default_timeout(90_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-    yield page
-    page.context.close()
+def new_page(browser):
+    """Each is another person's. A script error, or a refusal by the content policy, fails the test."""
+    pages, errors = [], []
+
+    def new_page(url=None):
+        pages.append(page := browser.new_page(viewport=DESK))
+        page.set_default_timeout(90_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
+        if url:
+            page.goto(url)
+        return page
+
+    yield new_page
+    for page in pages:
+        page.context.close()
     assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -1,10 +1,13 @@
 """A unit, a room and a browser, each running as users run it."""
 
 import shutil
+import time
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 import httpx
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from edge.region import Box, Region, Verdict
 from edge.room.service import Room
@@ -17,8 +20,11 @@ from edge.web.roles import Role
 from hw_sim.demo import running
 from hw_sim.props import Flame
 from hw_sim.rtsp import free_port
-from hw_sim.site import Site
+from hw_sim.site import Site, to_toml
 from hw_sim.switches import site_switches
+from tests.notify.rig import SEATS
+from tests.service.scripted import Operator, flame, scripted
+from tests.service.stepped import yard
 from tests.service.waiting import until
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -81,9 +87,48 @@ def running_unit(folder, unit=None, **tables):
             yield server
 
 
+class ScriptedUnit(Server, Operator):
+    """The real service with a scripted detector. Each camera's `video` is "live", "frozen" or "unplugged"."""
+
+    def __init__(self, folder, cameras=("wide",), **tables):
+        super().__init__(folder / "state", free_port())
+        wide = [{"name": name, "source": f"unused {name}"} for name in cameras]
+        own = {"unit": {"name": "north", "state_dir": "state"}, "web": {"port": self.port}, "wide": wide}
+        (folder / "unit.toml").write_text(to_toml(own | tables), encoding="utf-8")
+        with scripted():
+            self.service = Service(folder / "unit.toml")
+        self.video = dict.fromkeys(cameras, "live")
+        for pipeline in self.service.pipelines.values():
+            pipeline.camera.run = partial(self._film, pipeline)
+
+    def burn(self, *seats, camera="wide"):
+        """Flame at these seats, and at no other."""
+        self.service.pipelines[camera].detector.regions = [
+            flame(*SEATS[each], 0.1, id=each) for each in seats
+        ]
+
+    def _film(self, pipeline, stop):
+        index = 0
+        while not stop.wait(0.16):
+            pipeline.camera.beat = t = time.monotonic()
+            index += self.video[pipeline.name] == "live"
+            if self.video[pipeline.name] != "unplugged":
+                pipeline.camera.publish(replace(yard()[index % len(yard())], t=t), t)
+
+
 @contextmanager
-def running_room(folder, broker, port=None):
-    tables = {"broker": {"url": broker.url}, "web": {"port": port or free_port()}}
+def scripted_unit(folder, **options):
+    yard()
+    unit = ScriptedUnit(folder, **options)
+    with running(unit.service.run):
+        until(lambda: unit.service.api.seeing)
+        unit.get("state")
+        yield unit
+
+
+@contextmanager
+def running_room(folder, broker, port=None, **login):
+    tables = {"broker": {"url": broker.url, **login}, "web": {"port": port or free_port()}}
     config = settings_from(RoomConfig, tables, folder)
     server = Server(config.room.state_dir, config.web.port)
     server.room = Room(config)
@@ -96,6 +141,33 @@ def running_room(folder, broker, port=None):
 def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*_OFFLINE, "--disable-gpu"])
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def follow(page, name):
+    link = page.get_by_role("link", name=name, exact=True)
+    link.click()
+    return link
+
+
+def go(page, view):
+    expect(follow(page, view)).to_have_attribute("aria-current", "page")
+
+
+def drag(page, box):
+    picture = page.locator(".live-wide[data-live=true]")
+    picture.hover()
+    area = picture.bounding_box()
+    start, end = (
+        (area["x"] + x * area["width"], area["y"] + y * area["height"]) for x, y in (box[:2], box[2:])
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end)
+    page.mouse.up()
 
 
 def raise_alarm(unit, box=(0.6, 0.5, 0.66, 0.62)):

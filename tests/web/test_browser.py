@@ -4,36 +4,9 @@ from playwright.sync_api import expect
 
 from edge.learn.folders import read_folders
 from tests.service.waiting import until
-from tests.web.rig import MARKUP, PASSWORD, PHONE, raise_alarm
+from tests.web.rig import MARKUP, PASSWORD, PHONE, drag, follow, go, press, raise_alarm
 
 expect.set_options(timeout=90_000)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def follow(page, name):
-    link = page.get_by_role("link", name=name, exact=True)
-    link.click()
-    return link
-
-
-def go(page, view):
-    expect(follow(page, view)).to_have_attribute("aria-current", "page")
-
-
-def drag(page, box):
-    picture = page.locator(".live-wide[data-live=true]")
-    picture.scroll_into_view_if_needed()
-    area = picture.bounding_box()
-    start, end = (
-        (area["x"] + x * area["width"], area["y"] + y * area["height"]) for x, y in (box[:2], box[2:])
-    )
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end)
-    page.mouse.up()
 
 
 def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
@@ -46,6 +19,8 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     expect(page.locator(".live-wide .outline.fire").first).to_be_attached()
     for name in ("wide", "zoom"):
         expect(card.locator(f".{name} img")).not_to_have_js_property("naturalWidth", 0)
+    expect(card.locator(".clip figcaption")).to_have_text("Clip, recorded")
+    card.locator("video").evaluate("video => video.play()")
     expect(card.locator("video")).to_have_js_property("videoWidth", 640)
 
     press(page, "Acknowledge")
@@ -56,6 +31,7 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
 
     press(page, "False alarm…")
     press(page, "Mark false and mask")
+    page.mouse.move(0, 0)
     expect(card).to_have_count(0)
     assert unit.site.room.wait_for("fire.reset", 60).data["false_alarm"]
     frames = unit.service.api.pipeline().frames
@@ -77,7 +53,8 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
     press(page, "Put out the west fire")
     until(lambda: not unit.service.api.pipeline().latest.regions)
     press(page, "Reset")
-    expect(card).to_have_count(0)
+    press(page, "Reset anyway")
+    expect(page.locator(".incident:not(.closed)")).to_have_count(0)
 
     go(page, "History")
     page.get_by_label("Show").select_option("false")
@@ -103,6 +80,17 @@ def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
     until(lambda: unit.service.api.head.status().state != "with an operator")
 
 
+def test_a_fire_takes_the_zoom_camera_from_an_idle_operator_and_the_page_says_so(unit, page):
+    page.goto(unit.link())
+    drag(page, (0.2, 0.2, 0.3, 0.3))
+    expect(page.get_by_role("button", name="Back to automatic")).to_be_visible()
+    incident = raise_alarm(unit)
+    note = until(lambda: unit.service.api.head.status().note, 20)
+    expect(page.locator("figure:has(.live-zoom)")).to_contain_text(note)
+    unit.send("POST", f"incidents/{incident.id}/reset").raise_for_status()
+    until(lambda: unit.service.api.head.status().state != "with an operator")
+
+
 def test_an_installer_sets_up_on_a_phone(unit, page):
     unit.accounts.set_password("Ines", "operator", PASSWORD)
     # A later token shows that the accounts have been read again. Early logins would count as guesses.
@@ -121,7 +109,7 @@ def test_an_installer_sets_up_on_a_phone(unit, page):
     row.get_by_role("button", name="Pause").click()
     expect(row).to_contain_text("PAUSED for 15 min")
     expect(page.locator("#state h1")).to_contain_text("Paused")
-    expect(page.locator("#state p")).to_contain_text("by Ines")
+    expect(page.locator("#paused-lamp")).to_contain_text("by Ines")
     press(page, "End pause")
     press(page, "Send a test alarm")
     expect(page.locator(".trials")).to_contain_text("Channel webhook: OK")
@@ -132,7 +120,9 @@ def test_an_installer_sets_up_on_a_phone(unit, page):
     expect(page.locator(".incident h2")).to_contain_text(MARKUP)  # it leaves Set-up by itself
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     press(page, "Reset")
+    press(page, "Reset anyway")
     go(page, "Set-up")
+    press(page, "Remove…")
     press(page, "Remove")
     expect(row).to_have_count(0)
     go(page, "Health")

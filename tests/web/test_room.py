@@ -78,6 +78,7 @@ def test_an_operator_sees_an_alarm_first_and_acknowledges_it_at_the_unit(
     unit.stop()
     page.locator(".unit.lost").click()
     page.get_by_role("button", name="Remove from the room").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.locator(".unit")).to_have_count(20)
     expect(page.locator("#state h1")).to_have_text("Watching")
 
@@ -104,7 +105,11 @@ def test_alarms_sent_while_the_room_was_down_appear_and_history_survives(tmp_pat
 def test_an_event_that_was_not_yet_stored_is_sent_again(broker, fleet):
     def never_confirming(heard):
         link = BrokerSession(
-            BrokerSettings(url=broker.url), "room", lambda topic, *_: heard.append(topic), heard.append
+            BrokerSettings(url=broker.url),
+            "room",
+            lambda topic, *_: heard.append(topic),
+            heard.append,
+            lambda *_: None,
         )
         return running(link.run)
 

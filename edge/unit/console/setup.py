@@ -2,9 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
@@ -32,15 +31,26 @@ def routes(api: Api) -> APIRouter:
     trying = threading.Lock()
     calibration: Future[float] | None = None
     progress = [""]
+    trials: dict[str, dict[str, Any]] = {}  # the last of each kind
 
-    @contextmanager
-    def alone() -> Iterator[None]:
+    def run_trial(name: str, by: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """Its result is kept, for whoever opens the page later."""
         if not trying.acquire(blocking=False):
             raise FlamewatchError("a checklist or a test alarm is already under way")
+        about = {"by": by, "time": timestamp(datetime.now(UTC))}
+        trials[name], ending = (
+            about | {"state": "running"},
+            {"state": "failed", "message": "see the unit's log"},
+        )
         try:
-            yield
+            ending = {"state": "done"} | work()
+        except FlamewatchError as error:
+            ending["message"] = str(error)
+            raise
         finally:
+            trials[name] = about | ending
             trying.release()
+        return trials[name]
 
     @router.get("/areas")
     def areas(camera: str | None = None) -> dict[str, Any]:
@@ -53,6 +63,14 @@ def routes(api: Api) -> APIRouter:
     @router.post("/areas/mask", status_code=204)
     def draw_mask(mask: AreaSettings, user: User) -> None:
         api.add_area(AreaKind.MASK, mask, user.name)
+
+    @router.put("/areas/zone", status_code=204)
+    def change_zone(name: str, zone: ZoneSettings, user: User) -> None:
+        api.add_area(AreaKind.ZONE, zone, user.name, replaces=name)
+
+    @router.put("/areas/mask", status_code=204)
+    def change_mask(name: str, mask: AreaSettings, user: User) -> None:
+        api.add_area(AreaKind.MASK, mask, user.name, replaces=name)
 
     @router.delete("/areas/{kind}", status_code=204)
     def erase(kind: AreaKind, name: str, user: User, camera: str | None = None) -> None:
@@ -80,29 +98,41 @@ def routes(api: Api) -> APIRouter:
             raise FlamewatchError("a calibration is already under way")
         log.info("%r started a calibration", user.name)
         progress[:] = ["Starting."]
-        calibration = api.head.calibrate(progress.append, api.pipeline(camera).name)
+        calibration = api.head.calibrate(progress.append, name := api.pipeline(camera).name)
+        trials["calibration"] = {"by": user.name, "time": timestamp(datetime.now(UTC)), "camera": name}
 
     @router.get("/calibration")
     async def calibration_progress() -> dict[str, Any]:
         if calibration is None or not calibration.done():
-            return {"state": "running" if calibration else "idle", "message": progress[-1]}
-        if error := calibration.exception():
-            return {"state": "failed", "message": str(error)}
-        return {
-            "state": "done",
-            "message": f"Calibrated, with a typical error of {calibration.result():.2f}°.",
-        }
+            state, message = "running" if calibration else "idle", progress[-1]
+        elif error := calibration.exception():
+            state, message = "failed", str(error)
+        else:
+            state, message = "done", f"Calibrated, with a typical error of {calibration.result():.2f}°."
+        return trials.get("calibration", {}) | {"state": state, "message": message}
 
     @router.post("/checklist")
-    def checklist() -> dict[str, Any]:
-        with alone():
+    def checklist(user: User) -> dict[str, Any]:
+        def work() -> dict[str, Any]:
             return {"findings": [finding._asdict() for finding in check_running(api).findings]}
+
+        return run_trial("checklist", user.name, work)
 
     @router.post("/test-alarm")
     def test_alarm(user: User) -> dict[str, Any]:
-        with alone():
+        def work() -> dict[str, Any]:
             log.info("%r sent a test alarm", user.name)
             return {"outcomes": [asdict(outcome) for outcome in api.test_alarm(user.name)]}
+
+        return run_trial("test-alarm", user.name, work)
+
+    @router.get("/checklist")
+    async def last_checklist() -> dict[str, Any]:
+        return trials.get("checklist", {"state": "idle"})
+
+    @router.get("/test-alarm")
+    async def last_test_alarm() -> dict[str, Any]:
+        return trials.get("test-alarm", {"state": "idle"})
 
     @router.get("/temperature")
     def temperature(hours: Annotated[float, Query(gt=0, le=168)] = 24) -> dict[str, Any]:
@@ -119,6 +149,6 @@ def routes(api: Api) -> APIRouter:
             for at in range(0, len(rows), step)
         )
         points = [{"time": timestamp(row.time), "celsius": row.temperature_c} for row in peaks]
-        return {"hot": api.parts.config.thermal.hot, "points": points}
+        return {"hot": api.parts.config.thermal.hot, "points": points, "since": timestamp(start)}
 
     return router

@@ -4,6 +4,10 @@ export const session = {};
 
 export const mayAct = () => session.role === "operator";
 
+export const inRoom = () => session.kind === "room";
+
+export const sleep = ms => new Promise(done => setTimeout(done, ms));
+
 export async function request(method, path, body, patience = 120000) {
   const headers = {"Content-Type": "application/json", "X-CSRF-Token": session.csrf ?? ""};
   const signal = AbortSignal.timeout(patience);

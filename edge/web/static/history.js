@@ -1,144 +1,135 @@
-// Past incidents: the list with its search and exports, and one incident's whole story.
+// The past: incidents, and the log. Each is a list with a search and exports.
 
-import {api, query, session} from "./api.js";
-import {button, choice, el, field, fill, panel, reporting} from "./dom.js";
-import {incidentCard} from "./incident.js";
-import {dated, named, place, standing} from "./words.js";
+import {api, inRoom, query} from "./api.js";
+import {several} from "./cameras.js";
+import {change, every, route, theUnit, useLoaded, world} from "./feed.js";
+import {html, useRef, useState} from "./html.js";
+import {Choice, Entry, Field, Media, Panel, Problem, Row, Table} from "./widgets.js";
+import {dated, inOrder, named, place, standing} from "./words.js";
 
 const EXPORTS = {csv: "Spreadsheet", jsonl: "JSON Lines", zip: "ZIP with pictures"};
-const HAPPENED = {
-  "fire.suspect": "Possible fire",
-  "fire.alarm": "Alarm",
-  "fire.update": "The zoom camera looked",
-  "fire.peak": "Flame at its largest so far",
-  "fire.gone": "Flame no longer seen",
-  "fire.acknowledged": "Acknowledged",
-  "fire.reset": "Reset",
+const KINDS = {
+  fire: "Fires",
+  flame: "Flame held back",
+  trouble: "Troubles",
+  pause: "Pauses",
+  test: "Tests",
+  zone: "Zones",
+  mask: "Masks",
+  settings: "Settings",
+  login: "Logins",
+  media: "Media",
+  unit: "Starts and backups",
 };
+const REFRESH_MS = 2000;
+const [FIRST_DAY, LAST_DAY] = ["1970-01-02", "9000-01-01"];
 
-const download = (format, filters, label) =>
-  el("a", {class: "button", href: `/api/export/${format}?${query(filters)}`, download: true}, label);
+function setFilter(name, value) {
+  const {view, filters} = route();
+  history.replaceState(null, "", `#${view}?${query({...filters, [name]: value})}`);
+  change();
+}
 
-const table = (headings, body) =>
-  el(
-    "table",
-    {},
-    el(
-      "thead",
-      {},
-      el(
-        "tr",
-        {},
-        headings.map(heading => el("th", {}, heading)),
-      ),
-    ),
-    body,
-  );
-
-const row = (...cells) =>
-  el(
-    "tr",
-    {},
-    cells.map(cell => el("td", {}, cell)),
-  );
-
+// A year that is still being typed, such as 0020, is no filter yet.
 function midnight(day, daysLater) {
-  if (!day) return null;
   const date = new Date(`${day}T00:00`);
+  if (isNaN(date) || date < new Date(FIRST_DAY) || date > new Date(LAST_DAY)) return null;
   date.setDate(date.getDate() + daysLater);
   return date.toISOString();
 }
 
-export function historyView() {
-  const words = el("input", {type: "search", maxlength: 200, placeholder: "Place, reason or name"});
-  const [from, to] = [0, 1].map(() => el("input", {type: "date", min: "1970-01-02", max: "9000-01-01"}));
-  const only = choice([
-    ["", "All"],
-    ["open", "Open"],
-    ["false", "False alarms"],
-  ]);
-  const rows = el("tbody", {}),
-    foot = el("div", {class: "actions"}),
-    exports = el("div", {class: "actions"});
-  let newest = 0;
+function Day({label, name, filters}) {
+  const [first] = useState(filters[name]); // setting the value would wipe a date that is half typed
+  const onInput = ({target}) => setFilter(name, target.value);
+  return html`<${Field} label=${label}><input type="date" min=${FIRST_DAY} max=${LAST_DAY} defaultValue=${first} onInput=${onInput} /><//>`;
+}
 
-  async function load(filters, after) {
-    const asked = ++newest,
-      {incidents, next} = await api("GET", `incidents?${query({...filters, after})}`);
-    if (asked !== newest) return;
-    if (!after) fill(rows);
-    rows.append(
-      ...incidents.map(each =>
-        row(
-          el("a", {href: `#incident/${each.id}`}, `Incident ${each.number}`),
-          dated(each.opened),
-          named(place(each)),
-          standing(each),
-        ),
-      ),
-    );
-    fill(
-      foot,
-      next && button("Show older", () => load(filters, next)),
-      !rows.firstChild && el("p", {class: "empty"}, "No incidents found."),
-    );
-  }
+const Filter = ({label, name, filters, options}) =>
+  html`<${Choice} label=${label} options=${[["", "All"], ...options]} value=${filters[name]} onPick=${value => setFilter(name, value)} />`;
 
-  function search(event) {
-    event?.preventDefault();
-    const filters = {
-      search: words.value,
-      only: only.value,
-      since: midnight(from.value, 0),
-      until: midnight(to.value, 1),
-    };
-    fill(
-      exports,
-      "Export these:",
-      Object.entries(EXPORTS).map(([format, label]) => download(format, filters, label)),
-    );
-    reporting(() => load(filters));
-  }
+const namesAsOptions = (names, chosen) =>
+  inOrder([...new Set([...names, chosen].filter(Boolean))]).map(name => [name, name]);
 
-  search();
-  const form = el(
-    "form",
-    {class: "toolbar", onsubmit: search, onchange: ({target}) => target !== words && search()},
-    field("Search", words),
-    field("From", from),
-    field("To", to),
-    field("Show", only),
-    el("button", {}, "Search"),
+async function loadPages(path, list, pages) {
+  const items = [];
+  let next;
+  do {
+    const page = await api("GET", `${path}&${query({after: next})}`);
+    items.push(...page[list]);
+    next = page.next;
+  } while (next && --pages);
+  return {items, more: Boolean(next)};
+}
+
+// The revision, but changing at most every so often: a busy room must not search without a break.
+function useRevision() {
+  const last = useRef({});
+  if (last.current.at !== every(REFRESH_MS)) last.current = {at: every(REFRESH_MS), revision: world.revision};
+  return last.current.revision;
+}
+
+function Listing({title, path, exports, list, hint, headings, row, filters, children}) {
+  const {from, to, ...rest} = filters;
+  const asked = `${query({...rest, since: midnight(from, 0), until: midnight(to, 1)})}`;
+  const [older, setOlder] = useState({});
+  const pages = older.asked === asked ? older.pages : 1;
+  const {value, error} = useLoaded(`${path}?${asked}`, `${useRevision()} ${pages}`, () =>
+    loadPages(`${path}?${asked}`, list, pages),
   );
-  return {
-    element: panel("History", form, exports, table(["Number", "Opened", "Place", "State"], rows), foot),
-  };
+  return html`<${Panel} title=${title}>
+    <div class="toolbar">
+      <${Entry} label="Search" type="search" maxlength="200" placeholder=${hint} value=${filters.search} onType=${text => setFilter("search", text)} />
+      ${inRoom() && html`<${Filter} label="Unit" name="unit" filters=${filters} options=${namesAsOptions(world.units.keys(), filters.unit)} />`}
+      <${Day} label="From" name="from" filters=${filters} />
+      <${Day} label="To" name="to" filters=${filters} />
+      ${children}
+    </div>
+    <div class="actions">
+      Export these:
+      ${Object.entries(EXPORTS).map(([format, label]) => html`<a class="button" href="/api/${exports}/${format}?${asked}" download>${label}</a>`)}
+    </div>
+    <${Problem} text=${error} />
+    <${Table} headings=${headings}>${value?.items.map(row)}<//>
+    <div class="actions">
+      ${value?.more && html`<button onClick=${() => setOlder({asked, pages: pages + 1})}>Show older</button>`}
+      ${value?.items.length === 0 && html`<p class="empty">Nothing found.</p>`}
+    </div>
+  <//>`;
 }
 
-function step({type, timestamp, data, files, undelivered}) {
-  const what = data.false_alarm ? "Marked false" : (HAPPENED[type] ?? type);
-  const notes = [
-    data.by && `by ${data.by}`,
-    type === "fire.alarm" && data.cause && `(${data.cause})`,
-    data.inferred && "(written by the room)",
-    ...Object.keys(undelivered).map(channel => `(not delivered to ${channel})`),
+function incidentRow(each) {
+  const link = html`<a href="#incident/${each.id}">Incident ${each.number}</a>`;
+  return html`<${Row} key=${each.id} cells=${[link, dated(each.opened), named(place(each)), standing(each)]} />`;
+}
+
+export const History = ({filters}) =>
+  html`<${Listing} title="History" path="incidents" exports="export" list="incidents" hint="Place, name or “incident 4”"
+    headings=${["Number", "Opened", "Place", "State"]} row=${incidentRow} filters=${filters}>
+    <${Filter} label="Show" name="only" filters=${filters} options=${[
+      ["open", "Open"],
+      ["false", "False alarms"],
+    ]} />
+  <//>`;
+
+function logRow({seq, type, timestamp, data, picture}) {
+  const more = [
+    data.incident_id && html`<a href="#incident/${data.incident_id}">Open</a>`,
+    picture &&
+      html`<a href=${picture} target="_blank"><${Media} class="thumbnail" src=${picture} alt="Picture" loading="lazy" /></a>`,
   ];
-  const links = Object.entries(files).map(([name, href]) => [el("a", {href, target: "_blank"}, name), " "]);
-  return row(dated(timestamp), [what, ...notes].filter(Boolean).join(" "), links);
+  return html`<${Row} key=${seq} cells=${[dated(timestamp), named(data.summary ?? type), more]} />`;
 }
 
-export function storyView(signal, id) {
-  const card = incidentCard(load),
-    steps = el("tbody", {});
-  function load() {
-    return reporting(async () => {
-      const incident = await api("GET", `incidents/${encodeURIComponent(id)}`);
-      card.update(incident);
-      fill(steps, incident.events.map(step));
-    });
-  }
-  load();
-  const clip = session.kind === "room" && "The clip stays on the unit.";
-  const saving = el("div", {class: "actions"}, download("zip", {incident: id}, "Export as ZIP"), clip);
-  return {element: [card.element, panel("What happened", table(["When", "What", "Files"], steps), saving)]};
-}
+export const Log = ({filters}) =>
+  html`<${Listing} title="Log" path="log" exports="log/export" list="entries" hint="Words or a name"
+    headings=${["When", "What", ""]} row=${logRow} filters=${filters}>
+    <${Filter} label="Show" name="kind" filters=${filters} options=${Object.entries(KINDS)} />
+    ${
+      !inRoom() &&
+      several() &&
+      html`<${Filter} label="Camera" name="camera" filters=${filters} options=${namesAsOptions(
+        theUnit().cameras.map(each => each.name),
+        filters.camera,
+      )} />`
+    }
+  <//>`;

@@ -1,139 +1,121 @@
 // One incident as a card: where, when, why, the evidence, and what can be done about it.
 
-import {api, mayAct, session} from "./api.js";
-import {button, dialog, el, pairs, redraw, sentence, toast} from "./dom.js";
-import {eraseArea, outline, overlay} from "./shapes.js";
-import {direction, icon, named, place, shown, standing, when} from "./words.js";
+import {api, inRoom, mayAct, query} from "./api.js";
+import {openIncident, useLoaded, world} from "./feed.js";
+import {html} from "./html.js";
+import {outline} from "./shapes.js";
+import {
+  askFirst,
+  Button,
+  closeDialog,
+  Dialog,
+  Media,
+  openDialog,
+  Pairs,
+  toast,
+  useSteady,
+} from "./widgets.js";
+import {direction, icon, named, place, sentence, shown, standing, when} from "./words.js";
 
 const reset = ({id}, false_alarm) => api("POST", `incidents/${id}/reset`, {false_alarm});
 
-async function offerMask(incident, changed) {
-  const mask = session.kind === "unit" && (await api("GET", `incidents/${incident.id}/proposed-mask`));
-  const marked = incident.false_alarm;
-  const settle = async (close, withMask) => {
+function FalseAlarm({incident: opened}) {
+  const {id} = opened,
+    stored = useLoaded(`incidents/${id}`, world.revision).value;
+  const incident = openIncident(id) ?? stored ?? opened,
+    marked = incident.false_alarm;
+  const {value: mask, error} = useLoaded(!inRoom() && `incidents/${id}/proposed-mask`, "once");
+  async function settle(withMask) {
     // The mask comes first, or whatever looks like flame would alarm again straight after the reset.
     if (withMask) await api("POST", "areas/mask", mask);
-    close();
-    if (withMask)
-      toast(`The mask “${mask.name}” is in place.`, {
-        action: button("Undo", () => eraseArea("mask", mask.name, mask.camera)),
-      });
+    closeDialog();
+    const undo = () => api("DELETE", `areas/mask?${query({name: mask.name, camera: mask.camera})}`);
+    const action = html`<${Button} work=${async () => (await undo(), toast("The mask is removed."))}>Undo<//>`;
+    if (withMask) toast(`The mask “${mask.name}” is in place.`, {action});
     if (!marked) await reset(incident, true);
-    changed();
-  };
-  const {wide} = incident.media;
-  dialog(marked ? "Mask this place?" : "Is this a false alarm?", close => [
-    wide &&
-      el(
-        "div",
-        {class: "picture"},
-        el("img", {src: wide, alt: "Wide picture"}),
-        mask && overlay(outline("mask", mask)),
-      ),
-    el(
-      "p",
-      {},
-      marked ? "" : "Marking it false closes it, and the unit keeps its clip for training. ",
-      mask
-        ? "A mask stops new alarms inside the dashed box, from real fire too, until the flame outgrows it. You can undo it."
-        : "To stop it coming back, open it in that unit's own History and mask the place.",
-    ),
-    el(
-      "div",
-      {class: "actions"},
-      button("Cancel", close),
-      !marked && button("Mark false", () => settle(close, false)),
-      mask && button(marked ? "Add the mask" : "Mark false and mask", () => settle(close, true)),
-    ),
-  ]);
+  }
+  const actions = html`
+    <${Button} work=${() => settle(false)} disabled=${marked}>Mark false<//>
+    ${!inRoom() && html`<${Button} work=${() => settle(true)} disabled=${!mask}>${marked ? "Add the mask" : "Mark false and mask"}<//>`}
+  `;
+  const masking = inRoom()
+    ? "A mask is drawn on the unit's own console."
+    : (error && sentence(error)) ||
+      "A mask is for real, permitted flame. It stops new alarms inside the dashed box until the flame outgrows it.";
+  return html`<${Dialog} title=${marked ? "Mask this place?" : "Is this a false alarm?"} actions=${actions}>
+    <p><b>${named(place(incident))}, incident ${incident.number}.</b> ${standing(incident)}.</p>
+    ${
+      incident.media.wide &&
+      html`<div class="picture"><${Media} src=${incident.media.wide} alt="Wide picture" />
+      <div class="overlay">${mask && outline("mask", mask)}</div>
+    </div>`
+    }
+    <p>${!marked && "Marking it false closes it. That can be undone from its page in History. "}${masking}</p>
+  <//>`;
 }
 
-function actions(incident, changed) {
-  const {id, state, alarmed, false_alarm} = incident,
-    then = work => async () => (await work(), changed());
-  return (
-    mayAct() && [
-      state === "alarm" &&
-        button(
-          "Acknowledge",
-          then(() => api("POST", `incidents/${id}/acknowledge`)),
-          {class: "primary"},
-        ),
-      state !== "closed" &&
-        button(
-          "Reset",
-          then(() => reset(incident, false)),
-        ),
-      alarmed && !false_alarm && button("False alarm…", () => offerMask(incident, changed)),
-      false_alarm &&
-        session.kind === "unit" &&
-        button("Mask this place…", () => offerMask(incident, changed)),
-    ]
-  );
+function askOrReset(incident) {
+  if (!(incident.alarmed && incident.burning)) return reset(incident, false);
+  const text = `${place(incident)}, incident ${incident.number}. Resetting closes it, and flame that is still there will alarm anew.`;
+  askFirst("This fire may still be burning", text, "Reset anyway", () => reset(incident, false));
 }
 
-function facts(incident) {
-  const {number, state, opened, alarmed, burning} = incident,
-    data = shown(incident);
-  const reasons = [...new Set([data.cause, ...(data.reasons ?? [])])].filter(Boolean).join("; ");
-  return [
-    el("h2", {}, icon(alarmed ? "fire" : "suspect"), named(place(incident))),
-    el(
-      "p",
-      {class: "standing"},
-      standing(incident),
-      state !== "closed" && !burning && ". Flame is no longer seen",
-    ),
-    pairs([
-      ["When", `${when(alarmed ?? opened)}, incident ${number}`],
-      ["Where", sentence(direction(data))],
-      ["Why", sentence(reasons)],
-      ["Zoom", data.zoom_verified === false && `It may show the wrong place: ${data.zoom_note}`],
-    ]),
-  ];
+// Each button keeps its place and size in every state, so that none takes the place of another.
+function Actions({incident, lost}) {
+  const {id, state, alarmed, false_alarm} = incident;
+  return html`<div class="actions slots">
+    <${Button} class="primary" disabled=${state !== "alarm"} work=${() => api("POST", `incidents/${id}/acknowledge`)}>Acknowledge<//>
+    <${Button} disabled=${state === "closed" || lost} work=${() => askOrReset(incident)}>Reset<//>
+    <${Button} disabled=${!alarmed || false_alarm || lost} work=${() => openDialog(FalseAlarm, {incident})}>False alarm…<//>
+  </div>`;
 }
 
-const EVIDENCE = {wide: "Wide picture, recorded", zoom: "Zoom picture, recorded", clip: "Clip, recorded"};
+export const offerMask = incident => openDialog(FalseAlarm, {incident});
 
-function evidence(name, media) {
-  const src = media[name];
+export function Evidence({name, caption, src, poster, missing = `No ${name} picture`}) {
   const file =
     name === "clip"
-      ? el("video", {
-          src,
-          poster: media.wide,
-          controls: true,
-          muted: true,
-          playsinline: true,
-          preload: "metadata",
-        })
-      : el("a", {href: src, target: "_blank"}, el("img", {src, alt: EVIDENCE[name], loading: "lazy"}));
-  const missing = el("p", {class: "missing"}, name === "clip" ? "No clip" : `No ${name} picture`);
-  return [src ? file : missing, el("figcaption", {}, EVIDENCE[name])];
+      ? html`<${Media} tag="video" src=${src} poster=${poster} controls muted playsinline preload=${poster ? "none" : "metadata"} />`
+      : html`<a href=${src} target="_blank"><${Media} src=${src} alt=${caption} loading="lazy" /></a>`;
+  return html`<figure class=${name}>
+    ${src ? file : html`<p class="missing">${missing}</p>`}<figcaption>${caption}</figcaption>
+  </figure>`;
 }
 
-export function incidentCard(changed = () => {}) {
-  const text = el("div", {}),
-    buttons = el("div", {class: "actions"});
-  const names = session.kind === "unit" ? ["wide", "zoom", "clip"] : ["wide", "zoom"];
-  const figures = names.map(name => el("figure", {class: name}));
-  const element = el(
-    "article",
-    {},
-    el("div", {class: "about"}, text, buttons),
-    el("div", {class: "evidence"}, figures),
-  );
-  const current = {}; // for the buttons, which outlive many updates
+function flameNote({state, burning, acknowledged_by}, lost) {
+  if (state === "closed") return "";
+  if (!lost) return burning ? "" : "Flame is no longer seen.";
+  return `The unit is lost: this is what it last said.${acknowledged_by ? " It gets the acknowledgement if it returns." : ""}`;
+}
 
-  function update(incident) {
-    Object.assign(current, incident);
-    element.className = `incident ${incident.state}`;
-    redraw(text, {...incident, media: null}, () => facts(incident));
-    redraw(buttons, [incident.state, incident.false_alarm], () => actions(current, changed));
-    names.forEach((name, at) =>
-      redraw(figures[at], [incident.media[name]], () => evidence(name, incident.media)),
-    );
-  }
-
-  return {element, update};
+export function Card({incident, children}) {
+  const {id, unit, number, state, opened, alarmed, media} = incident,
+    data = shown(incident);
+  const {lost, clips, has_zoom = true} = world.units.get(unit) ?? {lost: inRoom()};
+  const {url = media.clip, making} = clips?.[id] ?? {};
+  const reasons = [...new Set([data.cause, ...(data.reasons ?? [])])].filter(Boolean).join("; ");
+  const rows = [
+    ["When", `${when(alarmed ?? opened)}, incident ${number}`],
+    ["Where", sentence(direction(data))],
+    ["Why", sentence(reasons)],
+    ["Zoom", data.zoom_verified === false && `It may show the wrong place: ${data.zoom_note}`],
+  ];
+  return html`<article class="incident ${state}" ref=${useSteady(alarmed)}>
+    <h2>${icon(alarmed ? "fire" : "suspect")}<a href="#incident/${id}" title=${place(incident)}>${named(place(incident))}</a></h2>
+    ${mayAct() && html`<${Actions} incident=${incident} lost=${lost} />`}
+    <div class="about">
+      <p class="standing">${standing(incident)}. <span class=${lost ? "unheard" : null}>${flameNote(incident, lost)}</span></p>
+      <${Pairs} rows=${rows} />
+    </div>
+    <div class="evidence">
+      <${Evidence} name="wide" caption="Wide, recorded" src=${media.wide} />
+      ${(has_zoom || media.zoom) && html`<${Evidence} name="zoom" caption="Zoom, recorded" src=${media.zoom} />`}
+      ${
+        !inRoom() &&
+        html`<${Evidence} name="clip" caption=${making && url ? "Clip so far" : "Clip, recorded"} src=${url} poster=${media.wide}
+        missing=${making ? "The clip is being made" : "No clip"} />`
+      }
+    </div>
+    ${children}
+  </article>`;
 }

@@ -1,37 +1,28 @@
 // Getting a session: the one the browser has, a link's token, or a name and password.
 
-import {api, session} from "./api.js";
-import {el, field, fill, sentence, sleep} from "./dom.js";
+import {api, session, sleep} from "./api.js";
+import {html, render, useState} from "./html.js";
+import {Field, Problem} from "./widgets.js";
 
-export function askForLogin(parent, problem = "") {
-  return new Promise(done => {
-    const name = el("input", {autocomplete: "username", autocapitalize: "none", required: true});
-    const password = el("input", {type: "password", autocomplete: "current-password", required: true});
-    const error = el("p", {class: "error", role: "alert"}, problem);
-    async function onsubmit(event) {
-      event.preventDefault();
-      try {
-        done(
-          Object.assign(session, await api("POST", "session", {name: name.value, password: password.value})),
-        );
-      } catch ({message}) {
-        error.textContent = sentence(message);
-      }
+export function Login({problem, done}) {
+  const [error, setError] = useState(problem);
+  async function onSubmit(event) {
+    event.preventDefault();
+    try {
+      done(
+        Object.assign(session, await api("POST", "session", Object.fromEntries(new FormData(event.target)))),
+      );
+    } catch ({message}) {
+      setError(message);
     }
-    fill(
-      parent,
-      el(
-        "form",
-        {class: "panel login", onsubmit},
-        el("h2", {}, "Log in to Flamewatch"),
-        field("Name", name),
-        field("Password", password),
-        error,
-        el("button", {class: "primary"}, "Log in"),
-      ),
-    );
-    name.focus();
-  });
+  }
+  return html`<form class="panel login" onSubmit=${onSubmit} onInput=${() => error !== problem && setError()}>
+    <h2>Log in to Flamewatch</h2>
+    <${Field} label="Name"><input name="name" autocomplete="username" autocapitalize="none" required autofocus /><//>
+    <${Field} label="Password"><input name="password" type="password" autocomplete="current-password" required /><//>
+    <${Problem} text=${error} />
+    <button class="primary">Log in</button>
+  </form>`;
 }
 
 export async function logIn() {
@@ -42,9 +33,11 @@ export async function logIn() {
     try {
       return Object.assign(session, await (token ? api("POST", "session", {token}) : api("GET", "session")));
     } catch ({status, message}) {
+      const problem = message === "log in first" ? "" : message;
       // A busy server, or a proxy that is up before it, must not leave an unattended screen at the form.
-      if (status < 500 && status !== 429) return askForLogin(document.body, token ? sentence(message) : "");
-      fill(document.body, el("p", {class: "empty"}, "No connection. Trying again."));
+      if (status < 500 && status !== 429)
+        return new Promise(done => render(html`<${Login} problem=${problem} done=${done} />`, document.body));
+      render(html`<p class="empty">No connection. Trying again.</p>`, document.body);
       await sleep(1000);
     }
   }

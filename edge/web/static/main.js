@@ -1,85 +1,98 @@
 // The page: a banner that is always there, and one view under it.
 
-import {api, session} from "./api.js";
-import {banner} from "./banner.js";
-import {button, el, fill, redraw} from "./dom.js";
-import {follow, theUnit, world} from "./feed.js";
-import {healthView} from "./health.js";
-import {historyView, storyView} from "./history.js";
-import {askForLogin, logIn} from "./login.js";
-import {setupView} from "./setup.js";
-import {watchView} from "./watch.js";
+import {api, inRoom, session} from "./api.js";
+import {Banner, showAlarms} from "./banner.js";
+import {change, follow, listeners, route, theUnit, world} from "./feed.js";
+import {Health} from "./health.js";
+import {History, Log} from "./history.js";
+import {html, render, useErrorBoundary} from "./html.js";
+import {Login, logIn} from "./login.js";
+import {Setup} from "./setup.js";
+import {sound} from "./sound.js";
+import {Story} from "./story.js";
+import {Watch} from "./watch.js";
+import {Button, Problem, settle, toast, Toast} from "./widgets.js";
 import {named} from "./words.js";
 
+document.body.replaceChildren();
 await logIn();
 
 const views = new Map([
-  ["watch", ["Watch", watchView]],
-  ["history", ["History", historyView]],
-  ...(session.kind === "unit"
-    ? [
-        ["health", ["Health", healthView]],
-        ["setup", ["Set-up", setupView]],
-      ]
-    : []),
-  ["incident", [null, storyView]],
+  ["watch", ["Watch", Watch]],
+  ["history", ["History", History]],
+  ["log", ["Log", Log]],
+  ...(inRoom()
+    ? []
+    : [
+        ["health", ["Health", Health]],
+        ["setup", ["Set-up", Setup]],
+      ]),
+  ["incident", [null, Story]],
 ]);
-const header = el("header", {}),
-  main = el("main", {});
-let view = null,
-  viewName = "watch",
-  leaving = new AbortController();
 
-function showAlarm() {
-  document.querySelector("dialog")?.close();
-  if (viewName !== "watch") location.hash = "watch";
-  scrollTo(0, 0);
-}
-
-function route() {
-  const [name] = location.hash.slice(1).split("/");
-  viewName = views.has(name) ? name : "watch";
-  leaving.abort();
-  leaving = new AbortController();
-  view = null;
-  update();
-}
-
-function drawHeader(title) {
-  const link = ([name, [label]]) =>
-    label && el("a", {href: `#${name}`, "aria-current": name === viewName && "page"}, label);
+function Header({current}) {
   const logOut = async () => (await api("DELETE", "session"), location.reload());
-  return [
-    el("b", {class: "title"}, el("img", {src: "/static/icon.svg", alt: ""}), named(title)),
-    el("nav", {}, [...views].map(link)),
-    el("span", {class: "user"}, named(session.name), session.role === "viewer" && " (view only)"),
-    button("Log out", logOut),
-  ];
+  const link = ([name, [label]]) =>
+    label && html`<a href="#${name}" aria-current=${name === current ? "page" : null}>${label}</a>`;
+  return html`<header>
+    <b class="title"><img src="/static/icon.svg" alt="" />${named(inRoom() ? "Monitoring room" : (theUnit()?.name ?? "Flamewatch"))}</b>
+    <nav>${[...views].map(link)}</nav>
+    <span class="user">${named(session.name)}${session.role === "viewer" && " (view only)"}</span>
+    <${Button} work=${logOut}>Log out<//>
+  </header>`;
 }
 
-function update() {
-  const title = session.kind === "room" ? "Monitoring room" : (theUnit()?.name ?? "Flamewatch");
-  state.update();
-  redraw(header, [title, viewName, session], () => drawHeader(title));
-  main.classList.toggle("stale", world.connection === "lost");
-  if (world.connection !== "up") return;
-  if (!view) {
-    view = views.get(viewName)[1](leaving.signal, location.hash.split("/")[1]);
-    fill(main, view.element);
+// A fault in a view must not take the banner with it.
+function Guarded({children}) {
+  const [error, retry] = useErrorBoundary(error => (reportError(error), setTimeout(retry, 2000)));
+  return error ? html`<${Problem} text="This view has failed. The banner is still live." />` : children;
+}
+
+function Page() {
+  const {view, subject, filters} = route(),
+    {connection, dialog} = world;
+  const name = views.has(view) ? view : "watch";
+  return html`
+    <${Header} current=${name} />
+    <${Banner} />
+    <main class=${connection === "lost" ? "stale" : null}>
+      <${Guarded} key="${name}/${name === "watch" ? "" : subject}">
+        ${
+          connection === "logged out"
+            ? html`<${Login} done=${begin} />`
+            : world.heard && html`<${views.get(name)[1]} subject=${subject} filters=${filters} />`
+        }
+      <//>
+    </main>
+    ${dialog && connection === "up" ? html`<${Guarded}><${dialog.view} ...${dialog.props} /><//>` : html`<${Toast} />`}
+  `;
+}
+
+const tests = new Map();
+
+function noteTests() {
+  for (const {name, tested} of world.units.values()) {
+    const isNew = tested && tests.has(name) && tests.get(name) !== tested;
+    tests.set(name, tested);
+    if (isNew) toast(`TEST from ${name}. There is no fire.`, {lasting: true});
   }
-  view.update?.();
 }
 
-const state = banner(showAlarm);
-document.body.dataset.kind = session.kind;
-fill(document.body, header, state.element, main);
-addEventListener("hashchange", route);
-for (;;) {
-  route();
-  await follow(update);
-  leaving.abort();
-  const reminder = setInterval(state.update, 1000); // a screen that was logged out must not fall silent
-  await askForLogin(main);
-  clearInterval(reminder);
-  world.connection = "opening";
+function begin() {
+  change({connection: "opening"});
+  follow();
 }
+
+listeners.push(
+  () => {
+    if (!sound()) return;
+    if (route().view && route().view !== "watch") settle(document.querySelector("main"));
+    showAlarms();
+  },
+  noteTests,
+  () => render(html`<${Page} />`, document.body),
+);
+document.body.dataset.kind = session.kind;
+for (const type of ["hashchange", "resize"]) addEventListener(type, () => change());
+setInterval(() => world.connection === "up" || change(), 1000); // time passes without the server too
+begin();

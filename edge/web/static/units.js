@@ -1,14 +1,17 @@
 // The room's units, the worst first.
 
 import {api, mayAct, query} from "./api.js";
-import {arrange, button, dialog, el, field, pairs, redraw, sentence, toast} from "./dom.js";
+import {Notices} from "./banner.js";
+import {pausesOf, troublesOf} from "./conditions.js";
 import {world} from "./feed.js";
-import {count, dated, icon, named} from "./words.js";
+import {html, useMemo, useState} from "./html.js";
+import {askFirst, Button, Dialog, Entry, openDialog, Pairs} from "./widgets.js";
+import {compare, count, dated, icon, named, sentence} from "./words.js";
 
 const STATES = ["fire", "lost", "trouble", "suspect", "paused", "watching"];
-const {compare} = new Intl.Collator([], {numeric: true});
 
-export const vitals = ({health, backlog}) => [
+export const vitals = ({health, backlog, version}) => [
+  ["Version", version],
   ["Temperature", health.temperature != null && `${health.temperature.toFixed(0)} °C`],
   [
     "Processor",
@@ -23,74 +26,76 @@ export const vitals = ({health, backlog}) => [
   ]),
 ];
 
-function details(name) {
-  const unit = world.units.get(name);
-  const remove = async close => (await api("DELETE", `units?${query({name})}`), close());
-  dialog(name, close => [
-    pairs([
-      ["State", unit.lost ? "Lost. The rest is what it last said." : sentence(unit.state)],
-      ["Last heard", unit.heard && dated(unit.heard)],
-      ["Version", unit.version],
-      ["Last test alarm", unit.tested && dated(unit.tested)],
-      ...Object.values(unit.troubles).map(message => ["Trouble", message]),
-      ...vitals(unit),
-    ]),
-    el(
-      "div",
-      {class: "actions"},
-      button("Close", close),
-      unit.lost && mayAct() && button("Remove from the room, and close its incidents", () => remove(close)),
-    ),
-  ]);
-}
-
-function note({state, lost, troubles}) {
-  if (state === "fire") return lost ? "Fire, and lost" : "Fire";
-  return state === "trouble" ? (Object.values(troubles)[0] ?? "Trouble") : sentence(state);
-}
-
-export function unitTiles() {
-  const tiles = el("div", {class: "units"}),
-    tally = el("h2", {});
-  const search = el("input", {type: "search", oninput: update});
-  const tests = new Map();
-  let known = new Map();
-
-  function update() {
-    const all = [...world.units.values()],
-      wanted = search.value.trim().toLowerCase();
-    known = new Map(
-      all.map(({name}) => [name, known.get(name) ?? el("button", {onclick: () => details(name)})]),
-    );
-    for (const {name, tested} of all) {
-      if (tested && tests.has(name) && tests.get(name) !== tested)
-        toast(`TEST from ${name}. There is no fire.`, {lasting: true});
-      tests.set(name, tested);
-    }
-    const units = all.filter(({name}) => name.toLowerCase().includes(wanted));
-    units.sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || compare(a.name, b.name));
-    for (const unit of units) {
-      const tile = known.get(unit.name);
-      redraw(tile, [unit.state, note(unit)], () => {
-        tile.className = `unit ${unit.state}`;
-        return [icon(unit.state), el("b", {}, named(unit.name)), el("span", {}, note(unit))];
-      });
-    }
-    arrange(
-      tiles,
-      units.map(({name}) => known.get(name)),
-    );
-    const counts = STATES.map(state => [all.filter(unit => unit.state === state).length, state]).filter(
-      ([number]) => number,
-    );
-    redraw(tally, counts, () => [
-      count(all.length, "unit"),
-      el("small", {}, counts.map(each => each.join(" ")).join(", ")),
-    ]);
-  }
-
-  return {
-    element: el("section", {}, el("div", {class: "toolbar"}, tally, field("Find a unit", search)), tiles),
-    update,
+// Every one that holds, the worst first.
+function statesOf(unit) {
+  const holds = {
+    fire: unit.state === "fire",
+    lost: unit.lost,
+    trouble: !unit.lost && (unit.state === "trouble" || troublesOf(unit).length),
+    suspect: unit.incidents.some(each => !each.alarmed),
+    paused: unit.paused.length,
   };
+  const states = STATES.filter(state => holds[state]);
+  return states.length ? states : ["watching"];
+}
+
+function Details({name}) {
+  const unit = world.units.get(name);
+  if (!unit)
+    return html`<${Dialog} title=${name} leave="Close"><p>It has been removed from the room.</p><//>`;
+  const text = `${name} leaves the page until it speaks again. Its ${count(unit.incidents.length, "open incident")} will be recorded as never reset.`;
+  const remove = () =>
+    askFirst("Remove this unit?", text, "Remove", () => api("DELETE", `units?${query({name})}`));
+  const actions =
+    mayAct() && html`<${Button} disabled=${!unit.lost} work=${remove}>Remove from the room…<//>`;
+  const rows = [
+    ["State", sentence(statesOf(unit).join(", ")) + (unit.lost ? ". The rest is what it last said." : "")],
+    ["Last heard", unit.heard && dated(unit.heard)],
+    ["Last test alarm", unit.tested && dated(unit.tested)],
+    ["Cameras", unit.cameras.length > 1 && unit.cameras.map(each => each.name).join(", ")],
+    ...vitals(unit),
+  ];
+  return html`<${Dialog} title=${name} leave="Close" actions=${actions}>
+    <${Notices} kind="trouble" items=${troublesOf(unit)} />
+    <${Notices} kind="paused" items=${pausesOf(unit)} />
+    <${Pairs} rows=${rows} />
+    <a href="#history?${query({unit: name})}" onClick=${() => (world.dialog = null)}>Its history</a>
+  <//>`;
+}
+
+function note(unit, states) {
+  const troubles = troublesOf(unit),
+    several = troubles.length > 1 ? `${troubles.length} troubles: ` : "";
+  const others = states.filter(state => state !== "trouble");
+  const trouble = states.includes("trouble") && several + (troubles[0]?.text ?? "Trouble");
+  return [sentence(others.join(", ")), trouble].filter(Boolean).join(". ");
+}
+
+const Tile = ({unit, states}) =>
+  useMemo(
+    () => html`<button class="unit ${states[0]}" title=${note(unit, states)} onClick=${() => openDialog(Details, {name: unit.name})}>
+      <b>${named(unit.name)}</b><span class="icons">${states.map(icon)}</span><span class="note">${note(unit, states)}</span>
+    </button>`,
+    [unit],
+  );
+
+export function Units() {
+  const [search, setSearch] = useState("");
+  const all = [...world.units.values()].map(unit => ({unit, states: statesOf(unit)}));
+  const found = all
+    .filter(({unit}) => unit.name.toLowerCase().includes(search.trim().toLowerCase()))
+    .sort(
+      (a, b) =>
+        STATES.indexOf(a.states[0]) - STATES.indexOf(b.states[0]) || compare(a.unit.name, b.unit.name),
+    );
+  const counts = STATES.map(state => [all.filter(({states}) => states.includes(state)).length, state]).filter(
+    ([number]) => number,
+  );
+  return html`
+    <div class="toolbar">
+      <h2>${count(all.length, "unit")}<small>${counts.map(each => each.join(" ")).join(", ")}</small></h2>
+      <${Entry} label="Find a unit" type="search" value=${search} onType=${setSearch} />
+    </div>
+    <div class="units">${found.map(each => html`<${Tile} key=${each.unit.name} ...${each} />`)}</div>
+  `;
 }

@@ -1,128 +1,99 @@
-// The first page: open incidents, then the unit's live pictures or the room's units.
+// The first page: open incidents, beside the unit's live pictures or the room's units.
 
-import {api, mayAct, session} from "./api.js";
-import {cameraNumbered, cameraPicker, pausesOf, several} from "./cameras.js";
-import {arrange, button, el, redraw, reporting, sentence} from "./dom.js";
-import {openIncidents, theUnit, world} from "./feed.js";
-import {incidentCard} from "./incident.js";
-import {livePicture} from "./live.js";
-import {loadAreas, outline} from "./shapes.js";
-import {unitTiles} from "./units.js";
-import {icon, named} from "./words.js";
+import {api, inRoom, mayAct, query} from "./api.js";
+import {Notices} from "./banner.js";
+import {alarmAt, cameraNumbered, CameraPicker, pausesAt, several} from "./cameras.js";
+import {troublesOf} from "./conditions.js";
+import {openIncidents, theUnit, useLoaded, world} from "./feed.js";
+import {html, useRef} from "./html.js";
+import {Card} from "./incident.js";
+import {LivePicture} from "./live.js";
+import {outline} from "./shapes.js";
+import {Units} from "./units.js";
+import {act, Button} from "./widgets.js";
 
-const ASK_MS = 2000;
-const MOST_SHOWN = 4; // a browser opens six connections to one server, and the state needs one
-const CLIP_DUE_MS = 120000;
+const MOST_SHOWN = 3; // a browser opens six connections to one server: for these, the zoom, the state and a click
+const HOLD_MS = {mouse: 30000, touch: 5000};
+const LINGER_MS = 3000;
 
-// Clips are looked up apart from the state, which must never wait for the disk.
-// The lead-up comes first, and the whole clip replaces it.
-function clipFinder() {
-  const clips = new Map();
-  return ({id, alarmed}) => {
-    const key = `${id} ${alarmed}`,
-      now = performance.now();
-    const clip = clips.get(key) ?? clips.set(key, {first: now, asked: -Infinity}).get(key);
-    if (alarmed && now - clip.first < CLIP_DUE_MS && now - clip.asked > ASK_MS) {
-      clip.asked = now;
-      api("GET", `incidents/${id}`).then(
-        ({media}) => (clip.url = media.latest_clip),
-        () => {},
-      );
-    }
-    return clip.url;
-  };
+// While a hand is on the list nothing in it moves: new cards join the end, and closed ones keep their places.
+function useHeldOrder(incidents) {
+  const hold = useRef({until: 0, shown: []}).current,
+    held = performance.now() < hold.until;
+  const open = new Map(incidents.map(each => [each.id, each])),
+    placed = new Set(hold.shown.map(each => each.id));
+  hold.shown = held
+    ? [
+        ...hold.shown.map(each => open.get(each.id) ?? {...each, gone: true}),
+        ...incidents.filter(each => !placed.has(each.id)),
+      ]
+    : incidents;
+  const touch = ({pointerType}) => (hold.until = performance.now() + (HOLD_MS[pointerType] ?? HOLD_MS.touch));
+  const onMouseLeave = () => (hold.until = Math.min(hold.until, performance.now() + LINGER_MS));
+  return [
+    hold.shown,
+    {onPointerMove: touch, onPointerDown: touch, onMouseLeave, "data-held": held ? "true" : null},
+  ];
 }
 
-function incidentList() {
-  const element = el("div", {class: "incidents"}),
-    clipOf = session.kind === "unit" && clipFinder();
-  let cards = new Map();
-  function update() {
-    const incidents = openIncidents();
-    cards = new Map(incidents.map(({id}) => [id, cards.get(id) ?? incidentCard()]));
-    for (const each of incidents)
-      cards.get(each.id).update({...each, media: {...each.media, clip: clipOf && clipOf(each)}});
-    arrange(
-      element,
-      [...cards.values()].map(card => card.element),
-    );
+function Closed({incident}) {
+  const {value} = useLoaded(`incidents/${incident.id}`, world.revision);
+  return html`<${Card} incident=${value?.closed ? value : {...incident, state: "closed", reset_by: "an operator"}} />`;
+}
+
+function Incidents() {
+  const [incidents, holding] = useHeldOrder(openIncidents());
+  return html`<div class="incidents" ...${holding}>
+    ${incidents.map(each => html`<${each.gone ? Closed : Card} key=${each.id} incident=${each} />`)}
+  </div>`;
+}
+
+function Wide({camera: {name, served, still}}) {
+  const {zones = [], masks = []} = useLoaded(`areas?${query({camera: name})}`).value ?? {};
+  const aims = useRef(0);
+  async function aim(box) {
+    const mine = ++aims.current;
+    await api("PUT", "aim", {box, camera: name}).catch(error => {
+      if (mine === aims.current) throw error; // or a later click took its place
+    });
   }
-  return {element, update};
-}
-
-export function troubleList(troubles) {
-  const element = el("ul", {class: "troubles"});
-  const draw = messages => messages.map(message => el("li", {}, icon("trouble"), sentence(message)));
-  return {element, update: () => redraw(element, troubles(), () => draw(Object.values(troubles())))};
-}
-
-function wideFigure({name, served}, signal) {
   const steers = served && mayAct();
-  const aim = box => reporting(() => api("PUT", "aim", {box, camera: name}));
-  const wide = livePicture("wide", name, signal, steers && aim);
-  const title = el("b", {}, several() ? named(name) : "Wide", ", live");
-  const caption = el("figcaption", {}, title, steers && "Click or drag to aim the zoom camera");
-  let loaded = -Infinity,
-    areas = {zones: [], masks: []};
-
-  function update() {
-    if (performance.now() - loaded > ASK_MS) {
-      loaded = performance.now();
-      loadAreas(name).then(
-        fresh => (areas = fresh),
-        () => {},
-      );
-    }
-    const paused = areas.zones.filter(zone => pausesOf(name).some(pause => pause.zone === zone.name)),
-      masks = areas.masks.filter(mask => mask.in_hours);
-    redraw(wide.marks, [masks, paused], () => [
-      paused.map(({name, points}) => outline("zone", {points, name: `Paused: ${name}`})),
-      masks.map(({points}) => outline("mask", {points, name: "masked"})),
-    ]);
-  }
-  return {element: el("figure", {}, wide.element, caption), update};
+  return html`<${LivePicture} role="wide" camera=${name} still=${still} onPick=${steers && (box => act(() => aim(box)))}
+    title=${several() ? name : "Wide"} note=${steers && "Click or drag to aim the zoom camera"}>
+    ${zones.filter(zone => pausesAt(name).some(pause => pause.zone === zone.name)).map(({name, points}) => outline("zone", {points, name: `Paused: ${name}`}))}
+    ${masks.filter(mask => mask.in_hours).map(({points}) => outline("mask", {points, name: "masked"}))}
+  <//>`;
 }
 
-function zoomFigure(signal) {
-  const caption = el("figcaption", {});
-  function update() {
-    const {head} = theUnit();
-    redraw(caption, [head?.state, head?.note], () => [
-      el("b", {}, "Zoom, live"),
-      head && (head.note || `Camera is ${head.state}`),
-      mayAct() && head?.state === "with an operator" && button("Back to automatic", () => api("DELETE", "aim")),
-    ]);
-  }
-  return {element: el("figure", {}, livePicture("zoom", null, signal).element, caption), update};
+function Zoom() {
+  const {head, zoom_still} = theUnit();
+  const note = html`
+    ${head && (head.note || `Camera is ${head.state}`)}
+    ${mayAct() && head?.state === "with an operator" && html`<${Button} work=${() => api("DELETE", "aim")}>Back to automatic<//>`}
+  `;
+  return html`<${LivePicture} role="zoom" still=${zoom_still} title="Zoom" note=${note} />`;
 }
 
-function cameras(signal, number) {
+function Cameras({number}) {
   const {cameras, has_zoom} = theUnit(),
     chosen = cameraNumbered(number);
-  const shown = chosen ? [chosen] : cameras.slice(0, cameras.length > MOST_SHOWN ? 1 : MOST_SHOWN);
-  const figures = [...shown.map(each => wideFigure(each, signal)), ...(has_zoom ? [zoomFigure(signal)] : [])];
-  const grid = el(
-    "div",
-    {class: "cameras"},
-    figures.map(each => each.element),
-  );
-  return [cameraPicker("watch", shown), {element: grid, update: () => figures.forEach(each => each.update())}];
+  const room = MOST_SHOWN + !has_zoom,
+    first = cameras.toSorted((a, b) => alarmAt(b.name) - alarmAt(a.name)).slice(0, room);
+  const shown = chosen ? [chosen] : cameras.filter(each => first.includes(each));
+  return html`
+    <${CameraPicker} view="watch" chosen=${chosen} unchosen=${cameras.length > room ? "Alarms first" : "All"} />
+    <div class="cameras">${shown.map(each => html`<${Wide} key=${each.name} camera=${each} />`)}${has_zoom && html`<${Zoom} key="" />`}</div>
+    <${Notices} kind="trouble" items=${troublesOf(theUnit())} />
+  `;
 }
 
-function demoSwitches() {
-  const buttons = el("div", {class: "actions simulator", role: "group", "aria-label": "Simulator"});
-  const draw = ({name, label, on}) =>
-    button(label, () => api("PUT", `demo/${name}`, {on: !on}), {class: on && "on"});
-  return {
-    element: mayAct() && buttons,
-    update: () => redraw(buttons, world.switches, () => world.switches.map(draw)),
-  };
-}
+const demoSwitch = ({name, label, on}) =>
+  html`<${Button} key=${name} class=${on ? "on" : null} work=${() => api("PUT", `demo/${name}`, {on: !on})}>${label}<//>`;
 
-export function watchView(signal, number) {
-  const parts =
-    session.kind === "unit"
-      ? [demoSwitches(), incidentList(), troubleList(() => theUnit().troubles), ...cameras(signal, number)]
-      : [demoSwitches(), incidentList(), troubleList(() => world.troubles), unitTiles()];
-  return {element: parts.map(part => part.element), update: () => parts.forEach(part => part.update())};
-}
+export const Watch = ({subject}) => html`
+  <div class="actions simulator" role="group" aria-label="Simulator">${mayAct() && world.switches.map(demoSwitch)}</div>
+  <div class="watch">
+    <${Incidents} />
+    <div class="stack">${inRoom() ? html`<${Units} />` : html`<${Cameras} number=${subject} />`}</div>
+  </div>
+`;

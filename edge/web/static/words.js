@@ -1,6 +1,6 @@
 // States, places and times, as an operator reads them.
 
-import {el, svg} from "./dom.js";
+import {html} from "./html.js";
 
 // Each state has a word and a shape of its own, as well as a colour.
 const SHAPES = {
@@ -13,13 +13,11 @@ const SHAPES = {
 };
 
 export const icon = state =>
-  svg(
-    "svg",
-    {class: `icon ${state}`, viewBox: "0 0 24 24", "aria-hidden": "true"},
-    svg("path", {d: SHAPES[state]}),
-  );
+  html`<svg class="icon ${state}" viewBox="0 0 24 24" aria-hidden="true"><path d=${SHAPES[state]} /></svg>`;
 
-export const named = text => el("bdi", {}, text);
+export const named = text => html`<bdi>${text}</bdi>`;
+
+export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const count = (number, thing) => `${number.toLocaleString()} ${thing}${number === 1 ? "" : "s"}`;
 
@@ -53,9 +51,22 @@ export function direction({bearing, bearing_from, distance, latitude, longitude}
     .join(", ");
 }
 
-export function standing({state, alarmed, false_alarm, acknowledged_by, reset_by, marked_false_by}) {
+export function standing({
+  state,
+  alarmed,
+  false_alarm,
+  acknowledged_by,
+  reset_by,
+  marked_false_by,
+  abandoned_by,
+}) {
   if (false_alarm) return `Marked false by ${marked_false_by}`;
+  if (abandoned_by) return `Never reset: ${abandoned_by} removed its unit`;
   if (state === "closed") return alarmed ? `Reset by ${reset_by}` : "Suspect, ended without an alarm";
   if (state === "suspect") return "Possible fire, no alarm";
   return state === "alarm" ? "Not acknowledged" : `Acknowledged by ${acknowledged_by}`;
 }
+
+export const {compare} = new Intl.Collator([], {numeric: true});
+
+export const inOrder = names => names.toSorted(compare);
