@@ -11,17 +11,14 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from edge import Box, Detector
+from edge import Detector
 from edge.choices import Method
-from edge.detect import methods
 from edge.detect.stages import ANALYSIS_HZ
-from edge.detect.store import SHIPPED
 from edge.frame import Frame
 from edge.learn.corpus import read_clips
 from edge.learn.footage import analysed_frames
 
 FRAMES = 60  # of each clip
-REGION = Box(0.3, 0.3, 0.5, 0.6)
 
 
 def frames_a_second(method: Method, frames: list[Frame]) -> float:
@@ -32,14 +29,6 @@ def frames_a_second(method: Method, frames: list[Frame]) -> float:
     return len(frames) / (time.process_time() - start)
 
 
-def verifying_ms(method: Method, clips: list[list[Frame]]) -> float:
-    verifier = methods.load(method, SHIPPED)
-    start = time.process_time()
-    for frames in clips:
-        verifier.verify(frames[-verifier.history :], REGION)
-    return 1000 * (time.process_time() - start) / len(clips)
-
-
 def main(corpus: Path) -> None:
     clips = []
     for clip in read_clips(corpus):
@@ -48,14 +37,11 @@ def main(corpus: Path) -> None:
             frames = islice(analysed_frames(clip), FRAMES)
             clips.append([replace(frame, t=n / ANALYSIS_HZ) for n, frame in enumerate(frames)])
     print(f"{len(clips)} clips")
-    print("| method | fps, median clip | fps, slowest clip | ms to verify |\n|---|---|---|---|")
+    print("| method | fps, median clip | fps, slowest clip |\n---|---|---|")
     for method in (Method.FLOW, Method.DYNAMICS, Method.WORDS, Method.CORNERS):
         frames_a_second(method, clips[0])  # the first calls compile or load the kernels
-        verifying_ms(method, clips[:3])
         rates = [frames_a_second(method, frames) for frames in clips]
-        print(
-            f"| `{method}` | {np.median(rates):.0f} | {min(rates):.0f} | {verifying_ms(method, clips):.1f} |"
-        )
+        print(f"| `{method}` | {np.median(rates):.0f} | {min(rates):.0f} |")
 
 
 if __name__ == "__main__":

@@ -16,8 +16,3 @@ class Sensitivity(StrEnum):
     LOW = "low"
     NORMAL = "normal"
     HIGH = "high"
-
-
-class Backbone(StrEnum):
-    MOBILENET = "mobilenet"
-    INCEPTION = "inception-v3"

@@ -1,7 +1,7 @@
 """What the detector reports: boxes in the picture, and its verdict on each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -61,8 +61,9 @@ class Region:
     id: int
     box: Box
     verdict: Verdict
-    confidence: float
+    confidence: float  # the probability of fire, were fire and its look-alikes equally common
     reasons: tuple[str, ...] = ()
+    embedding: tuple[float, ...] = field(default=(), compare=False, repr=False)  # of its look and motion
 
     @property
     def fire(self) -> bool:

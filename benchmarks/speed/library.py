@@ -14,8 +14,9 @@ from edge.capture.video import read_video
 from edge.detect.chain import Chain
 from edge.detect.clock import AnalysisClock
 from edge.detect.features import PatchFeatures
+from edge.detect.folder import CHAIN_FILE, FOREST_FILE
 from edge.detect.forest import Forest
-from edge.detect.proposer import BALANCED, CHAIN_FILE, FOREST_FILES
+from edge.detect.proposer import BALANCED
 from edge.detect.store import SHIPPED, load_arrays
 from edge.learn.distortions import to_av
 from edge.learn.footage import analysed_frames
@@ -42,7 +43,7 @@ def cost_of(path):
 
 def forest(footage):
     """Features, forest and chain against the baseline, on quiet and burning scenes of each size."""
-    trees = Forest.load(SHIPPED / FOREST_FILES[False])
+    trees = Forest.load(SHIPPED / FOREST_FILE)
     model, memory = as_scikit_learn(trees), load_arrays(SHIPPED / CHAIN_FILE)["memory"]
     scenes = {
         f"{width}×{height}": [

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from edge.capture.tamper import TamperReference, edges
+from edge.detect.colour import colourless
 from edge.frame import Floats, Frame, Picture, resize
 
 SAMPLE_S = 2.0
@@ -24,7 +25,6 @@ UNLIT_LEVEL = 40.0
 GLARE_SHARE = 0.7
 FLAT_DETAIL = 1.5
 SOFT_EDGES = 1.6
-GREY_SPREAD = 3  # levels of chroma; a colour camera shows more even on bare concrete
 FROZEN_SHARE = 0.003  # a clock drawn on a frozen picture changes less of it than this
 HABIT_S = 300.0
 HABIT_SPELLS = 3  # of stillness within that time, each over by itself
@@ -92,13 +92,6 @@ def grey_levels(frame: Frame) -> Floats:
     gain, _, _, _ = frame.colours.matrix()[0]
     black = 0 if frame.colours.full_range else 16
     return np.asarray(np.maximum(resize(frame.luma, size).astype(np.float32) - black, 0) * gain, np.float32)
-
-
-def colourless(frame: Frame) -> bool:
-    """Stricter than the detector, which also takes its monochrome path on a drab scene in colour."""
-    step = max(frame.width // WIDTH, 1)
-    spreads = (np.ptp(np.quantile(plane[::step, ::step], [0.001, 0.999])) for plane in frame.chroma)
-    return all(spread <= GREY_SPREAD for spread in spreads)
 
 
 class Stillness:

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from edge.errors import FlamewatchError
 
-_LEARN = ("joblib", "sklearn")
+_LEARN = ("sklearn", "threadpoolctl")
 
 
 def require_learn_extra() -> None:

@@ -1,4 +1,4 @@
-"""Joins burning patches into sightings."""
+"""Joins burning patches into proposals."""
 
 import numpy as np
 from numpy.typing import NDArray

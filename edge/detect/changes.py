@@ -1,20 +1,29 @@
-"""What changed in a window from frame to frame, and how much of that no rigid shift explains.
+"""What the verifier is shown: a window's look, how it changed, and how much of that no rigid shift explains.
 
 A shaking camera, a passing car and a carried picture all shift. A flame changes its shape.
 """
 
+import math
+
+import cv2
 import numpy as np
-from numpy import float32, int16, int32, uint16, uint64
+from numpy import float32, int16, uint16, uint64
 from numpy.typing import NDArray
 
+from edge.detect.crops import Tube
+from edge.detect.stages import ANALYSIS_HZ
 from edge.frame import Floats, Picture
 from edge.jit import inline, kernel
 
-FRAMES, SIDE = 8, 48
-RUNS, PLANES = 3, 7  # overlapping runs of four frames: three changes, their unexplained parts, and a shape
+FRAMES, SIDE = 8, 40
+# Overlapping runs of four frames: three changes, their unexplained parts, a shape, and what is burnt out.
+# One more set of planes after them holds the last frame's look.
+RUNS, PLANES = 3, 8
+SHAPE = (RUNS + 1, PLANES, SIDE, SIDE)
 
 _AREA = SIDE * SIDE
 _EDGE = 8  # pixels: the longest shift, and the border that takes no part in finding it
+_BURNING_OUT = (150, 225)  # levels of luma; cameras clip anywhere from 205 to 255
 _FINE = 8  # shifts are counted in eighths of a pixel
 _PAD = (_EDGE + 2) * SIDE
 _INNER = np.pad(np.full((SIDE - 2 * _EDGE,) * 2, -1, int16), _EDGE).ravel()
@@ -61,19 +70,22 @@ def _softened(change: int16) -> float32:
     return float32(4) * float32(change) / (abs(float32(change)) + float32(16))
 
 
+@inline
+def _burnt(level: int) -> float32:
+    low, high = _BURNING_OUT
+    return float32(2) * min(max(float32(level - low) / float32(high - low), float32(0)), float32(1))
+
+
 @kernel
-def _describe(tube: Picture, inner: NDArray[int16]) -> Floats:
-    planes = np.empty((FRAMES, _AREA + 2 * _PAD), int16)
-    total = 0
+def _describe_runs(luma: Picture, red: Picture, inner: NDArray[int16], runs: Floats) -> None:
+    """Redness is added to brightness, since by day a flame may be no brighter than the ground behind it."""
+    planes = np.zeros((FRAMES, _AREA + 2 * _PAD), int16)
     for t in range(FRAMES):
-        planes[t, :_PAD] = planes[t, -_PAD:] = 0
-        plane, source, light = planes[t], tube[t], int32(0)
+        plane, light, warmth = planes[t], luma[t], red[t]
         for i in range(_AREA):
-            plane[uint64(_PAD + i)] = source[i]
-            light = int32(light + source[i])
-        total += int(light)
-    mean = float32(total / (FRAMES * _AREA))
-    runs = np.empty((RUNS, PLANES, _AREA), float32)
+            glow = int16(light[i]) + int16(warmth[i]) - int16(128)
+            plane[uint64(_PAD + i)] = min(max(int16(glow * 7) >> 3, int16(0)), int16(255))
+    mean = float32(planes.sum() / (FRAMES * _AREA))
     for t in range(FRAMES - 1):
         before, now, run = planes[t], planes[t + 1], min(t // 2, RUNS - 1)
         x, y = _best_shift(now, before, inner)
@@ -88,14 +100,40 @@ def _describe(tube: Picture, inner: NDArray[int16]) -> Floats:
                 _softened(rest if abs(rest) < abs(change) else change),
             )
     for run in range(RUNS):
-        shape, source = runs[run, 6], tube[2 * run + 2]
+        shape, burnt, glows, light = runs[run, 6], runs[run, 7], planes[2 * run + 2], luma[2 * run + 2]
         for i in range(_AREA):
-            shape[i] = (float32(source[i]) - mean) / float32(48)
-            if run:  # it starts with the change that ended the run before
+            shape[i], burnt[i] = (float32(glows[uint64(_PAD + i)]) - mean) / float32(48), _burnt(light[i])
+        if run:  # it starts with the change that ended the run before
+            for i in range(_AREA):
                 runs[run - 1, 2, i], runs[run - 1, 5, i] = runs[run, 0, i], runs[run, 3, i]
-    return runs
 
 
-def describe_changes(tube: Picture) -> Floats:
-    """From [frame, row, column] to the motion network's [run, plane, row, column]."""
-    return _describe(tube.reshape(FRAMES, _AREA), _INNER).reshape(RUNS, PLANES, SIDE, SIDE)
+@kernel
+def _describe_look(luma: Picture, blue: Picture, red: Picture, settings: Floats, look: Floats) -> None:
+    mean = float32(luma.sum() / _AREA)
+    for i in range(_AREA):
+        light, u, v = float32(luma[i]), float32(blue[i]) - float32(128), float32(red[i]) - float32(128)
+        look[0, i], look[1, i] = (light - float32(128)) / float32(64), (light - mean) / float32(48)
+        look[2, i], look[3, i], look[4, i] = _burnt(luma[i]), u / float32(16), v / float32(16)
+        look[5, i], look[6, i] = settings[0] * light / float32(32), settings[1] * light / float32(32)
+        look[7, i] = settings[2]
+
+
+def describe(tube: Tube, planes: Floats) -> None:
+    """Fill the verifier's input: [run, plane, row, column], with the look after the runs."""
+    runs = planes.reshape(RUNS + 1, PLANES, _AREA)
+    _describe_runs(tube.luma.reshape(FRAMES, _AREA), _doubled(tube.red), _INNER, runs)
+    describe_look(tube, planes[RUNS])
+
+
+def describe_look(tube: Tube, planes: Floats) -> None:
+    slowness = math.log2(min(max(tube.step * ANALYSIS_HZ, 1), 4))
+    settings = np.array([*tube.cast, slowness], float32)
+    blue, red = _doubled(tube.blue)[0], _doubled(tube.red[-1])[0]
+    _describe_look(tube.luma[-1].ravel(), blue, red, settings, planes.reshape(PLANES, _AREA))
+
+
+def _doubled(chroma: Picture) -> Picture:
+    """A row for each frame, at the resolution of luma."""
+    tall = cv2.resize(chroma.reshape(-1, SIDE // 2), None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR_EXACT)
+    return np.asarray(tall, np.uint8).reshape(-1, _AREA)

@@ -9,15 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from edge.choices import Method, Sensitivity
-from edge.detect import changes, methods
+from edge.detect import methods
 from edge.detect.clock import AnalysisClock
-from edge.detect.fusion import Fusion
+from edge.detect.colour import Cast, colourless
+from edge.detect.crops import Window
+from edge.detect.folder import ModelFiles
+from edge.detect.fusion import Doubt, Fusion
 from edge.detect.persistence import HOLD_S, Persistence
-from edge.detect.proposer import BALANCED, LOOSE, PatchForest, Proposer, is_monochrome
+from edge.detect.proposer import BALANCED, LOOSE, PatchForest, Proposer
 from edge.detect.stages import ANALYSIS_HZ, Finder
 from edge.detect.still import judge_still
 from edge.detect.store import SHIPPED
 from edge.detect.tracker import Tracker
+from edge.detect.verifier import Verifier
 from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture
 from edge.region import Box, Region
@@ -38,17 +42,19 @@ class Detector:
         sensitivity: Sensitivity | str = Sensitivity.NORMAL,
         models: Path | str | None = None,
         *,
-        without: str | None = None,
+        doubt: Doubt | None = None,
+        chain: bool = True,
         loose: bool = False,
     ) -> None:
-        """`without` and `loose` are for evaluation: they drop a stage, or report all the forest proposes."""
+        """`doubt` may ask more evidence of a region. `chain` and `loose` vary the `forest` method: without
+        its chain, or reporting all that it would propose."""
         try:
             self.method, self.sensitivity = Method(method), Sensitivity(sensitivity)
         except ValueError as error:
             raise FlamewatchError(str(error)) from error
         self._models = Path(models or SHIPPED)
-        self._without, self._loose = without, loose
-        self.sensitivity_at: Callable[[Box], Sensitivity] | None = None  # where it differs by place
+        self._doubt, self._chain, self._loose = doubt, chain, loose
+        self.sensitivity_at: Callable[[Box], Sensitivity] | None = None  # where zones have their own
         self._clock = AnalysisClock()
         self._ids = count(1)
         self.reset()
@@ -64,7 +70,7 @@ class Detector:
 
     @property
     def monochrome(self) -> bool:
-        return bool(self._recent) and is_monochrome(self._recent[-1])
+        return bool(self._recent) and colourless(self._recent[-1])
 
     def reset(self) -> None:
         """Forget the scene, as after the camera has moved."""
@@ -78,23 +84,25 @@ class Detector:
     def _stages(self) -> tuple[Finder, Fusion | Persistence]:
         if self.method is Method.FUSED:
             proposer = Proposer(self._models, clock=self._clock)
-            return proposer, Fusion(proposer, self._models, self._sensitivity, self._without)
+            return proposer, Fusion(proposer, self._models, self._sensitivity_of, self._doubt)
         judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
         if self.method is not Method.FOREST:
             return methods.load(self.method, self._models), judge
         threshold = LOOSE if self._loose else BALANCED
-        return PatchForest(self._models, threshold, chain=self._without != "chain"), judge
+        return PatchForest(self._models, threshold, chain=self._chain), judge
 
-    def _sensitivity(self, box: Box) -> Sensitivity:
-        return self.sensitivity_at(box) if self.sensitivity_at else self.sensitivity
+    def _sensitivity_of(self, box: Box) -> Sensitivity:
+        zoned = self.sensitivity_at  # read once: another thread may replace it
+        return zoned(box) if zoned else self.sensitivity
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, rather than while the first frames wait."""
-        noise = np.random.default_rng(0).integers(0, 256, (3, 64, 64, 3), np.uint8)
+        noise = np.random.default_rng(0).integers(0, (128, 192, 256), (3, 64, 64, 3), np.uint8)  # with a cast
         for index, picture in enumerate(noise):
             self.process(picture, index / SLOWEST_HZ)
         if self.method is Method.FUSED:  # noise draws no look
-            changes.describe_changes(np.zeros((changes.FRAMES, changes.SIDE, changes.SIDE), np.uint8))
+            verifier = Verifier(ModelFiles.of(self._models).verifier)
+            verifier.verify([self._recent[-1]], Cast(), [Window(32, 32, 32)])
         self.reset()
 
     def process(self, picture: Picture, t: float) -> list[Region]:
@@ -108,10 +116,10 @@ class Detector:
         """As `process`, for a decoded frame. Between analysed frames the last regions stand."""
         if self._wants(frame.width, frame.height, frame.t) and self._clock.admits(frame):
             self._recent.append(frame)
-            if (sightings := self._finder.find(frame)) is not None:
-                tracks = self._tracker.update(sightings, frame.t)
+            if (proposals := self._finder.find(frame)) is not None:
+                tracks = self._tracker.update(proposals, frame.t)
                 self._regions = self._judge.judge(tracks, self._recent)
-                self.peak = max((track.standing for track in tracks), default=0.0)
+                self.peak = max((track.confidence for track in tracks), default=0.0)
         return self._regions
 
     def judge_still(self, frame: Frame) -> list[Region]:

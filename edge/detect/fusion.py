@@ -1,213 +1,129 @@
-"""The default judge: it looks at each tracked region now and then, and weighs the looks over time."""
+"""The default judge: fitted weights add up each tracked region's looks into a probability of fire."""
 
 import math
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-import numpy as np
+from typing import TypeAlias
 
 from edge.choices import Sensitivity
-from edge.detect import changes
-from edge.detect.looks import VERIFIERS, Look, Looker, Trail, outline
-from edge.detect.networks import probability
-from edge.detect.proposer import SEARCH_S, Proposer
-from edge.detect.scrutiny import PALETTES, weigh
+from edge.detect.backbone import weigh
+from edge.detect.evidence import TrackEvidence, TrackFeatures
+from edge.detect.examiner import FLAME_LIKE, GONE_AFTER_S, Examiner, Observation
+from edge.detect.folder import ModelFiles
+from edge.detect.network import probability
+from edge.detect.proposer import Proposer
 from edge.detect.store import load_arrays, shared
 from edge.detect.tracker import Track
-from edge.frame import Frame
+from edge.frame import Floats, Frame
 from edge.region import Box, Region, Verdict
 
-FUSION_FILE = "fusion.npz"
+# The log-odds to take from a region's evidence, given its place and its embedding.
+Doubt: TypeAlias = Callable[[Box, Floats], float]
 
-# Evidence is a running mean of the looks' log-odds that starts from doubt. Strong looks carry it over the
-# alarm line in a second; weak ones take several, or never do. All chosen on folds 0–2.
-DOUBT = -1.4
-MEMORY_S = 1.45
-ALARM = {Sensitivity.LOW: 2.6, Sensitivity.NORMAL: 1.6, Sensitivity.HIGH: 0.8}
-# The line is higher where a look shows less: without colour, or when traffic jumps from frame to frame.
-_MORE_IN_MONOCHROME = 0.4
-_MORE_WHEN_SLOW = (0.12, 0.2), (0, 0.6)  # by the seconds between frames
-# Under the alarm line. A speck can never show much, and a suspect is what gets it a zoomed look.
-_SUSPECT_BELOW, _SPECK_SUSPECT_BELOW = 1.7, 2.5
-_SPECK_S = 2.5  # how long it must stay first, or the head would chase every tail light
-_RELEASE_BELOW = 3.0  # a fire stays one until its evidence falls this far under the line
-_WORTH_ASKING = {"appearance": -math.inf, "motion": -2.5, "scrutiny": 0.0}  # the log-odds so far
-_FOR_RHYTHM = (0.45, 0.85), (0, 5)  # from a flame's most to a beacon's least: the log-odds that it costs
-_PROMISING = 1.5  # the log-odds of a look
-_FAINT = 0.55  # the forest's score
+ALARM = {Sensitivity.LOW: 0.95, Sensitivity.NORMAL: 0.8, Sensitivity.HIGH: 0.7}
+SUSPECT = {Sensitivity.LOW: 0.6, Sensitivity.NORMAL: 0.5, Sensitivity.HIGH: 0.4}
+_SMALL_TARGET_SHARE = 0.6  # of that: a few pixels can never show much, and a suspect gets a zoomed look
+_STAYS_SHARE = 0.5  # likewise, for a region to stay a suspect
 _ROOTED = 0.2  # less travel than this is staying in one place
-_LONGEST_STEP_S = 0.4  # one look never counts for longer, however late it comes
-_LEAST_FRAMES = 4
-_LOOKS_A_SECOND = 30  # the most, however busy the scene
-
-
-def weights_name(monochrome: bool, without: Set[str]) -> str:
-    return "_without_".join([PALETTES[monochrome], *sorted(without)])
+_SCRAP_SHARE = 0.8
 
 
 @dataclass(slots=True)
 class _Case:
-    """What is known of one track."""
+    """What is known of one track since it began to look like flame."""
 
-    opened: float
-    due: float
-    looked: float = -math.inf
-    evidence: float = DOUBT
-    scrutinised: float = -math.inf
-    scrutiny: float = 0.0
-    verdict: Verdict | None = None
-    reasons: tuple[str, ...] = ()
-    mean: Look | None = None
-    trail: Trail = field(default_factory=Trail)
+    since: float
+    flame_seen: float = -math.inf
+    opinion: float = 0.0
+    evidence: TrackEvidence = field(default_factory=TrackEvidence)
+    region: Region | None = None
 
 
 class Fusion:
-    history = changes.FRAMES
+    history = 1
 
     def __init__(
         self,
         proposer: Proposer,
         models: Path,
         sensitivity: Callable[[Box], Sensitivity],
-        without: str | None = None,
+        doubt: Doubt | None = None,
     ) -> None:
-        self._proposer, self._looker, self._sensitivity = proposer, Looker(models), sensitivity
-        self._weights = shared(load_arrays, models / FUSION_FILE)
-        self._without = {without} if without else set()
+        files = ModelFiles.of(models)
+        self._examiner, self._sensitivity, self._doubt = Examiner(proposer, files), sensitivity, doubt
+        self._decision = shared(load_arrays, files.decision)
         self._cases: dict[Track, _Case] = {}
 
     def judge(self, tracks: Sequence[Track], recent: Sequence[Frame]) -> list[Region]:
-        now = recent[-1].t
-        self._cases = {track: self._cases.get(track) or _Case(opened=now, due=now) for track in tracks}
-        self._drop_scraps(now)
-        fires = [track.sighting.box for track, case in self._cases.items() if case.verdict is Verdict.FIRE]
-        if len(recent) >= _LEAST_FRAMES:
-            for track in self._most_urgent(now, fires):
-                line = self._line(track, recent)
-                self._weigh(track, *self._look(track, recent), now, line)
-        return [
-            Region(track.id, track.sighting.box, case.verdict, track.standing, case.reasons)
-            for track, case in self._cases.items()
-            if case.verdict
-        ]
+        now, tracks = recent[-1].t, self._without_scraps(tracks, recent[-1].t)
+        self._cases = {track: self._cases.get(track) or _Case(now) for track in tracks}
+        for observation in self._examiner.examine(recent[-1], tracks, self._fires(tracks)):
+            self._weigh(observation, now)
+        for track, case in self._cases.items():
+            if case.region and now - case.flame_seen >= GONE_AFTER_S:  # flame there again must prove itself
+                self._cases[track], track.confidence = _Case(now), 0.0
+        return [case.region for case in self._cases.values() if case.region]
 
-    def _drop_scraps(self, now: float) -> None:
+    def _fires(self, tracks: Sequence[Track]) -> list[Track]:
+        return [t for t in tracks if (case := self._cases.get(t)) and case.region and case.region.fire]
+
+    def _without_scraps(self, tracks: Sequence[Track], now: float) -> list[Track]:
         """A track inside a fire that is in plain sight is a piece of it, and not worth a look of its own."""
-        fires = [t for t, case in self._cases.items() if case.verdict is Verdict.FIRE and t.seen == now]
-        for fire in fires:
-            if fire in self._cases:
-                box = fire.sighting.box
-                for track in [
-                    t for t in self._cases if t is not fire and t.sighting.box.share_inside(box) > 0.8
+        kept = list(tracks)
+        for fire in self._fires(tracks):
+            if fire.seen == now and fire in kept:
+                box = fire.proposal.box
+                for scrap in [
+                    t for t in kept if t is not fire and t.proposal.box.share_inside(box) > _SCRAP_SHARE
                 ]:
-                    track.held, track.standing = False, 0.0
-                    del self._cases[track]
+                    scrap.held, scrap.confidence = False, 0.0
+                    kept.remove(scrap)
+        return kept
 
-    def _most_urgent(self, now: float, fires: Sequence[Box]) -> list[Track]:
-        due = [
-            (track.sighting.score + track.standing + (now - case.due) / 4, track.id, track)
-            for track, case in self._cases.items()
-            if now >= case.due
-            and (track.held or track.seen == now)
-            and (case.verdict or now - case.opened >= _least_age(track, fires))
-        ]
-        return [track for *_, track in sorted(due, reverse=True)[: round(_LOOKS_A_SECOND * SEARCH_S)]]
-
-    def _look(self, track: Track, recent: Sequence[Frame]) -> tuple[Look, float]:
-        """Asks the verifiers in turn, for as long as their answers lead towards an alarm."""
-        case, unasked = self._cases[track], set(VERIFIERS)
-        look, burning = outline(track, case.trail, recent[-1]), case.verdict is Verdict.FIRE
-        for verifier in (name for name in VERIFIERS if name not in self._without):
-            promising = self._log_odds(look, unasked) > _WORTH_ASKING[verifier]
-            if not (promising or burning):
-                break
-            ask = partial(self._looker.ask, verifier, track, recent, self._proposer.monochrome)
-            if verifier == "scrutiny" and recent[-1].t - case.scrutinised >= _stands(case, promising):
-                case.scrutinised, case.scrutiny = recent[-1].t, ask()
-            answer = case.scrutiny if verifier == "scrutiny" else ask()
-            look = look._replace(**{verifier: answer})
-            unasked.remove(verifier)
-        log_odds = self._log_odds(look, unasked)
-        if burning:  # a fire that has grown into one white glare stops flickering, and is no less a fire
-            log_odds = max(log_odds, self._log_odds(look, {"motion", *unasked}))
-        elif log_odds > 0:
-            log_odds -= float(np.interp(self._proposer.rhythm.of(track.sighting.box), *_FOR_RHYTHM))
-        return look, log_odds
-
-    def _log_odds(self, look: Look, without: Set[str]) -> float:
-        log_odds = weigh(self._weights[weights_name(self._proposer.monochrome, without)], look)
-        return log_odds if "motion" in without else min(log_odds, _most_for_motion(look))
-
-    def _line(self, track: Track, recent: Sequence[Frame]) -> float:
-        step = (recent[-1].t - recent[0].t) / (len(recent) - 1)
-        return (
-            ALARM[self._sensitivity(track.sighting.box)]
-            + _MORE_IN_MONOCHROME * self._proposer.monochrome
-            + float(np.interp(step, *_MORE_WHEN_SLOW))
-        )
-
-    def _weigh(self, track: Track, look: Look, log_odds: float, now: float, line: float) -> None:
-        case = self._cases[track]
-        share = 1 - math.exp(-min(now - case.looked, _LONGEST_STEP_S) / MEMORY_S)
-        case.evidence += share * (log_odds - case.evidence)
-        case.mean = Look(
-            *(old + share * (new - old) for old, new in zip(case.mean or look, look, strict=True))
-        )
-        margin = case.evidence - line
-        if margin >= 0 or (case.verdict is Verdict.FIRE and margin > -_RELEASE_BELOW):
-            case.verdict = Verdict.FIRE
+    def _weigh(self, observation: Observation, now: float) -> None:
+        track, _, features, embedding, description = observation
+        case, box = self._cases[track], track.proposal.box
+        if description is not None:
+            case.opinion = weigh(self._decision["reader"], description)
+        case.evidence.add(now, features := features._replace(opinion=case.opinion))
+        doubt = self._doubt(box, embedding) if self._doubt else 0.0
+        track.confidence = confidence = probability(case.evidence.log_odds(self._decision["weights"]) - doubt)
+        if features.likeness <= FLAME_LIKE:  # the region stays where flame was last seen
+            case.region = case.region and replace(case.region, confidence=confidence)
+            return
+        case.since, case.flame_seen = case.since if now - case.flame_seen < GONE_AFTER_S else now, now
+        if verdict := _verdict(confidence, features, self._sensitivity(box), case.region):
+            reasons = _reasons(features, now - case.since)
+            case.region = Region(track.id, box, verdict, confidence, reasons, tuple(embedding.tolist()))
         else:
-            speck = look.size <= 0 and case.mean.travel < _ROOTED and now - track.born > _SPECK_S
-            below = (_SPECK_SUSPECT_BELOW if speck else _SUSPECT_BELOW) + 0.5 * bool(case.verdict)
-            case.verdict = Verdict.SUSPECT if margin > -below else None
-        case.reasons = _reasons(case.mean, now - track.born) if case.verdict else ()
-        case.looked, case.due = now, now + _pause(case, log_odds)
-        track.standing = probability(margin)
-        # What seems to be flame is looked at even when the forest loses it, as it may a calm or tiny one.
-        track.held = case.verdict is not None or log_odds > _PROMISING
+            case.region = None
 
 
-def _least_age(track: Track, fires: Sequence[Box]) -> float:
-    """Most faint sightings, and most tongues of a known fire, are gone before they are worth a look."""
-    if any(fire.padded(fire.width / 2, fire.height / 2).shared_area(track.sighting.box) for fire in fires):
-        return 2.0
-    return 0.3 if track.sighting.score < _FAINT else 0.1
+def _verdict(
+    confidence: float, features: TrackFeatures, sensitivity: Sensitivity, before: Region | None
+) -> Verdict | None:
+    if confidence >= ALARM[sensitivity] or (before and before.fire):
+        return Verdict.FIRE
+    small = features.size <= 0 and features.travel < _ROOTED
+    share = (_SMALL_TARGET_SHARE if small else 1) * (_STAYS_SHARE if before else 1)
+    return Verdict.SUSPECT if confidence >= share * SUSPECT[sensitivity] else None
 
 
-def _most_for_motion(look: Look) -> float:
-    """However like flame a poster or a lamp looks, it counts for little unless it also moves like flame.
-
-    A few bright pixels look like anything, so they must flicker most. A large flame may barely stir if it is
-    calm or one glare. But one that is plain to see and travels without flickering is a picture.
-    """
-    rooted, glare = max(0, 1 - look.travel / _ROOTED), float(np.interp(look.scrutiny, [2, 4], [1, 0]))
-    return 1.3 * look.motion + 1.2 + 0.7 * rooted + 1.3 * min(look.size, look.size * max(rooted, glare))
-
-
-def _stands(case: _Case, promising: bool) -> float:
-    """For how many seconds the costly second opinion is not asked again."""
-    if case.verdict is Verdict.FIRE:
-        return 6.0 if promising else 0.9
-    return 0.3 if case.evidence > 0.7 else 1.1
-
-
-def _pause(case: _Case, log_odds: float) -> float:
-    """Looks cost heat, so they go where the verdict is open."""
-    if case.verdict is Verdict.FIRE:
-        return 0.9 if log_odds > 0 else 0.3
-    return float(np.interp(max(log_odds, case.evidence - 1), [-4, 0], [1.35, 0.1]))
-
-
-def _reasons(mean: Look, seconds: float) -> tuple[str, ...]:
+def _reasons(features: TrackFeatures, seconds: float) -> tuple[str, ...]:
     def grade(log_odds: float, *words: str) -> str:
         return f"{words[(log_odds < 1.5) + (log_odds < -0.5)]} ({probability(log_odds):.0%})"
 
-    looks = (mean.appearance + mean.scrutiny) / 2
-    place = "has stayed in one place" if mean.travel < _ROOTED else "has been moving or spreading"
+    place = "has stayed in one place" if features.travel < _ROOTED else "has been moving or spreading"
     return (
-        grade(looks, "looks like flame", "looks somewhat like flame", "is hard to make out"),
-        grade(mean.motion, "flickers and changes shape like flame", "flickers somewhat", "flickers little"),
+        grade(
+            features.opinion or features.appearance,
+            "looks like flame",
+            "looks somewhat like flame",
+            "is hard to make out",
+        ),
+        grade(
+            features.flame, "flickers and changes shape like flame", "flickers somewhat", "flickers little"
+        ),
         f"{place} for {seconds:.1f} s",
     )

@@ -23,15 +23,15 @@ class Persistence:
         step = now - recent[-2].t if len(recent) > 1 else 0.0
         held, burning, regions = {}, set(), []
         for track in tracks:
-            flame = track.seen == now and track.sighting.score >= 0.5
+            flame = track.seen == now and track.proposal.score >= 0.5
             total = self._held[track.id] + (step if flame else -step) if track.id in self._held else 0.0
             held[track.id] = total = min(max(total, 0.0), 2 * self._hold + step)
-            track.standing = total / (total + self._hold) if total else 0.0
+            track.confidence = total / (total + self._hold) if total else 0.0
             if (flame and total >= self._hold) or (total and track.id in self._burning):
                 burning.add(track.id)
                 reason = f"looks like flame, and has for {now - track.born:.1f} s"
                 regions.append(
-                    Region(track.id, track.sighting.box, Verdict.FIRE, track.sighting.score, (reason,))
+                    Region(track.id, track.proposal.box, Verdict.FIRE, track.proposal.score, (reason,))
                 )
         self._held, self._burning = held, burning
         return regions

@@ -1,6 +1,5 @@
-"""The two roles that a detection method can play."""
+"""What every detection method provides."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from edge.frame import Frame
@@ -9,7 +8,7 @@ from edge.region import Box
 ANALYSIS_HZ = 15.0
 
 
-class Sighting(NamedTuple):
+class Proposal(NamedTuple):
     """Flame as one frame shows it."""
 
     box: Box
@@ -20,16 +19,5 @@ class Sighting(NamedTuple):
 class Finder(Protocol):
     """Searches the whole picture. It is fed each analysed frame in order, all of one size."""
 
-    def find(self, frame: Frame) -> list[Sighting] | None:
+    def find(self, frame: Frame) -> list[Proposal] | None:
         """None if it did not search this frame, so that its last answer stands."""
-
-
-class Verifier(Protocol):
-    """Judges one tracked region, a few times a second."""
-
-    @property
-    def history(self) -> int:
-        """How many analysed frames it wants."""
-
-    def verify(self, recent: Sequence[Frame], box: Box) -> float:
-        """The log-odds of flame. `recent` ends with the current frame, and is short just after a start."""

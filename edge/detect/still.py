@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from edge.choices import Sensitivity
-from edge.detect.crops import Window, cut_colour
-from edge.detect.networks import APPEARANCE_SIDE, probability
-from edge.detect.scrutiny import TOKEN, Describer, weigh
+from edge.detect.backbone import TOKEN, Backbone, weigh
+from edge.detect.crops import Window
+from edge.detect.folder import BACKBONE_FILE
+from edge.detect.network import probability
 from edge.detect.store import load_arrays, shared
 from edge.frame import Floats, Frame
 from edge.region import Box, Region, Verdict
@@ -27,13 +28,13 @@ def describe_still(frame: Frame, models: Path) -> tuple[dict[str, Floats], Box]:
     One view is of those places alone, so that a small flame does not average away. The other is of the whole
     scene and a close-up, which tell a flame from a sunset.
     """
-    describer = Describer(models)
-    whole, places = describer.tokens(frame.bgr((_TOKENS * TOKEN,) * 2)[..., ::-1], _TOKENS)
+    backbone = Backbone(models / BACKBONE_FILE)
+    whole, places = backbone.tokens(frame.bgr((_TOKENS * TOKEN,) * 2)[..., ::-1], _TOKENS)
     likeness = places @ shared(load_arrays, models / POINTER_FILE)["pointer"]
     peak = places.reshape(_TOKENS**2, -1)[np.argsort(likeness, axis=None)[-_PEAK_TOKENS:]].mean(0)
     y, x = (np.array(divmod(cv2.GaussianBlur(likeness, (3, 3), 0.7).argmax(), _TOKENS)) + 0.5) / _TOKENS
     window = Window(x * frame.width, y * frame.height, _CLOSE_UP * min(frame.width, frame.height))
-    close_up = describer.crop(cut_colour(frame, window, APPEARANCE_SIDE))
+    close_up = backbone.describe(frame, window)
     rows, columns = np.nonzero(likeness >= 0.75 * likeness.max() + 0.25 * np.median(likeness))
     box = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) / _TOKENS
     views = peak, np.concatenate([whole, places.mean((0, 1)), close_up])

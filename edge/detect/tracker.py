@@ -1,4 +1,4 @@
-"""Follows sightings from frame to frame."""
+"""Follows proposals from frame to frame."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,21 +7,21 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.detect.stages import Sighting
+from edge.detect.stages import Proposal
 from edge.jit import kernel
 
-PATIENCE_S = 1.0  # how long a track outlives its last sighting; a flame gutters for less
-_REACH = 0.012  # of the picture: how far a sighting may lie from the track it continues
+PATIENCE_S = 1.0  # how long a track outlives its last proposal; a flame gutters for less
+_REACH = 0.012  # of the picture: how far a proposal may lie from the track it continues
 
 
 @dataclass(slots=True, eq=False)
 class Track:
     id: int
-    sighting: Sighting
+    proposal: Proposal
     born: float
     seen: float
-    standing: float = 0.0  # the judge's confidence, 0 to 1
-    held: bool = False  # the judge still sees flame there, so it lives on without sightings
+    confidence: float = 0.0  # the judge's, 0 to 1
+    held: bool = False  # the judge still sees flame there, so it lives on without proposals
 
 
 class Tracker:
@@ -29,23 +29,23 @@ class Tracker:
         self._ids = ids
         self._tracks: list[Track] = []
 
-    def update(self, sightings: Sequence[Sighting], t: float) -> list[Track]:
+    def update(self, proposals: Sequence[Proposal], t: float) -> list[Track]:
         """Matching is greedy, the likeliest track first, so that a fire keeps its history through a merge."""
-        free = dict(enumerate(sightings))
-        ranked = sorted(self._tracks, key=lambda track: -track.standing)
-        boxes = chain(*(track.sighting.box for track in ranked), *(sighting.box for sighting in sightings))
+        free = dict(enumerate(proposals))
+        ranked = sorted(self._tracks, key=lambda track: -track.confidence)
+        boxes = chain(*(track.proposal.box for track in ranked), *(proposal.box for proposal in proposals))
         matches = _match(np.fromiter(boxes, np.float64).reshape(-1, 4), len(ranked))
         for track, index in zip(ranked, matches.tolist(), strict=True):
             if index >= 0:
-                track.sighting, track.seen = free.pop(index), t
+                track.proposal, track.seen = free.pop(index), t
         self._tracks = [track for track in self._tracks if track.held or t - track.seen <= PATIENCE_S]
-        self._tracks += [Track(next(self._ids), sighting, t, t) for sighting in free.values()]
+        self._tracks += [Track(next(self._ids), proposal, t, t) for proposal in free.values()]
         return self._tracks
 
 
 @kernel
 def _match(boxes: NDArray[np.float64], tracks: int) -> NDArray[np.int64]:
-    """Of boxes that list the tracks and then the sightings: each track's best free sighting, or -1."""
+    """Of boxes that list the tracks and then the proposals: each track's best free proposal, or -1."""
     matches, taken = np.full(tracks, -1), np.zeros(len(boxes) - tracks, np.bool_)
     for track in range(tracks):
         x0, y0 = boxes[track, 0] - _REACH, boxes[track, 1] - _REACH

@@ -3,26 +3,30 @@
 from bisect import bisect
 from collections import deque
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import binary_fill_holes
 
+from edge.capture.video import read_video
 from edge.frame import Floats, Frame, Picture, resize
-from edge.learn.corpus import Clip
+from edge.learn.corpus import Clip, Overlay
 from edge.learn.footage import analysed_frames
 from edge.learn.labels import HALF_SECOND, FlameLabeller
 from edge.region import Box
 
 _SECONDS = 3.0
-_LONGEST_SIDE = 96
+_OVERLAY_S = 12.0
+_LONGEST_SIDE = 128
 _MARGIN = 0.15
+MARGINS = 1 + 2 * _MARGIN  # a cutout's width over that of its flame
 
 
 @dataclass(frozen=True, slots=True)
 class Cutout:
-    """A few seconds of one flame, which play in a loop."""
+    """A few seconds of one flame or of smoke, which play in a loop."""
 
     name: str
     fold: int
@@ -31,7 +35,7 @@ class Cutout:
 
     def box(self, frame: Frame, x: float, y: float, width: float) -> Box:
         """The box centred on (x, y) in which the flame itself, without its margin, is `width` wide."""
-        width *= 1 + 2 * _MARGIN
+        width *= MARGINS
         height = width * frame.width / frame.height * self.pictures.shape[1] / self.pictures.shape[2]
         return Box(x, y, x, y).padded(width / 2, height / 2)
 
@@ -72,17 +76,40 @@ def cut_flame(clip: Clip, labeller: FlameLabeller) -> Cutout | None:
     return Cutout(clip.name, clip.fold, tuple(frame.t - frames[0].t for frame in frames), np.stack(pictures))
 
 
+def cut_overlay(overlay: Overlay) -> Cutout:
+    """Of a flame, only what moves is kept: its logs or candle would be the same in every pasting."""
+    frames = list(takewhile(lambda frame: frame.t < _OVERLAY_S, read_video(overlay.path)))
+    scale = (2.5 if overlay.flame else 2) * _LONGEST_SIDE / max(frames[0].width, frames[0].height)
+    size = round(frames[0].width * scale), round(frames[0].height * scale)
+    bgr = np.stack([frame.bgr(size) for frame in frames])
+    if overlay.flame:
+        unrest = cv2.GaussianBlur(bgr[::3, ..., 1].std(0, np.float32), (0, 0), 5)
+        x, y, width, height = cv2.boundingRect((unrest > 0.3 * unrest.max()).astype(np.uint8))
+        rows, columns = slice(max(y - 8, 0), y + height + 8), slice(max(x - 8, 0), x + width + 8)
+        bgr, keep = bgr[:, rows, columns], np.minimum(4 * unrest / unrest.max(), 1)[rows, columns] ** 2
+    else:
+        keep = np.full(size[::-1], min(255 / (np.percentile(bgr[::8], 99.5) + 1), 4))
+    keep = (keep * _fade(keep.shape[::-1]))[..., None].astype(np.float32)
+    pictures = [np.minimum(np.dstack([one, one.max(2)]) * keep, 255).astype(np.uint8) for one in bgr]
+    return Cutout(overlay.path.stem, overlay.fold, tuple(frame.t for frame in frames), np.stack(pictures))
+
+
+def _fade(size: tuple[int, ...]) -> NDArray[np.float64]:
+    """It hides where a cutout's edge cuts through what it shows."""
+    across, down = (np.minimum(np.sin(np.linspace(0, np.pi, n + 2)[1:-1]) * 2.5, 1) for n in size)
+    return np.outer(down, across)
+
+
 def _matte(bgr: Picture, mask: NDArray[np.bool_]) -> Picture:
     height, width = mask.shape
     scale = min(1.0, _LONGEST_SIDE / max(height, width))
     size = max(4, round(width * scale)), max(4, round(height * scale))
     bgr, alpha = resize(bgr, size), resize(binary_fill_holes(mask).astype(np.uint8) * 255, size) / 255
-    # A soft skirt keeps the dim fringe that the mask misses, and the fade hides where the box cuts the flame.
+    # A soft skirt keeps the dim fringe that the mask misses.
     alpha = np.maximum(
         alpha, np.minimum(1.6 * cv2.GaussianBlur(alpha, (0, 0), max(size) / 40), 1) * bgr[..., 2] / 255
     )
-    fade = [np.minimum(np.sin(np.linspace(0, np.pi, n + 2)[1:-1]) * 2.5, 1) for n in size]
-    alpha = (alpha * np.outer(fade[1], fade[0]))[..., None]
+    alpha = (alpha * _fade(size))[..., None]
     return np.asarray(np.round(np.dstack([bgr * alpha, 255 * alpha])), np.uint8)
 
 

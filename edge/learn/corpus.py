@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.errors import FlamewatchError
 from edge.frame import Picture
-from edge.learn.rows import ClipRow, StillRow, read_rows
+from edge.learn.rows import ClipRow, OverlayRow, StillRow, read_rows
 from edge.region import Box
 
 FOLDS = (0, 1, 2, 3)
@@ -29,6 +29,7 @@ class Clip:
     fixed: bool = True
     real_time: bool = True
     cuts: bool = False
+    light: str | None = None  # such as day or night; only for breaking results down
 
     @property
     def name(self) -> str:
@@ -62,6 +63,15 @@ class Still:
         return np.asarray(picture, np.uint8)
 
 
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """Flame or smoke filmed against black."""
+
+    path: Path
+    fold: int
+    flame: bool
+
+
 def training_folds(held_out: int | None) -> set[int]:
     """The folds that a model may learn from if it is to be scored on `held_out`. None means all of them."""
     return set(FOLDS) if held_out is None else set(FOLDS) - {held_out, TEST_FOLD}
@@ -86,6 +96,7 @@ def read_clips(corpus: Path) -> list[Clip]:
             fixed=row.camera == "fixed",
             real_time=not row.playback,
             cuts=bool(row.cuts),
+            light=row.light,
         )
         for row in rows
     ]
@@ -103,3 +114,13 @@ def read_stills(corpus: Path) -> list[Still]:
         source_folds[source] = fold = min((filled[fire, fold], fold) for fold in FOLDS)[1]
         filled[fire, fold] += count
     return [replace(still, source_fold=source_folds[still.source]) for still in stills]
+
+
+def read_overlays(corpus: Path) -> list[Overlay]:
+    """A corpus need have none. Flame in slow motion is left out, since it would teach motion wrongly."""
+    index = corpus / "overlays.jsonl"
+    return [
+        Overlay(corpus / row.file, row.fold, row.label == "flame")
+        for row in (read_rows(index, OverlayRow) if index.exists() else ())
+        if row.label == "smoke" or not row.playback
+    ]

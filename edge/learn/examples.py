@@ -1,56 +1,48 @@
-"""Mixes examples of several kinds and scenes into one weighted set."""
+"""The kinds of training example, and how much each weighs."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
-# What an example shows. Only a PICTURE looks like flame without moving as one.
-CLEAR, MISTAKEN, LIGHT, PICTURE, PASTED, CALM, FLAME, PHOTO_CLEAR, PHOTO_FLAME = range(9)
+from edge.frame import Floats
 
-# For each network: the share of training that each kind takes, and whether it is flame there.
-Mix = Mapping[int, tuple[float, bool]]
-APPEARANCE_MIX: Mix = {
-    CLEAR: (0.05, False),
-    MISTAKEN: (0.28, False),
-    LIGHT: (0.03, False),
-    PHOTO_CLEAR: (0.2, False),
-    PASTED: (0.08, True),
-    FLAME: (0.18, True),
-    PHOTO_FLAME: (0.18, True),
-}
-MOTION_MIX: Mix = {
-    CLEAR: (0.05, False),
-    MISTAKEN: (0.28, False),
-    LIGHT: (0.09, False),
-    PICTURE: (0.04, False),
-    CALM: (0.03, True),
-    PASTED: (0.16, True),
-    FLAME: (0.35, True),
-}
-STILL_MIX: Mix = {
-    CLEAR: (0.1, False),
-    PHOTO_CLEAR: (0.42, False),
-    FLAME: (0.08, True),
-    PHOTO_FLAME: (0.4, True),
-}
+_FREEDOM = 15.0  # the inverse of the penalty on weights, for examples that weigh one in all
 
 
-class Examples(NamedTuple):
-    pictures: NDArray[Any]  # or their descriptions
-    flame: NDArray[np.bool_]
-    weights: NDArray[np.float64]
+class ExampleKind(IntEnum):
+    CLEAR = 0
+    STAGED_CLEAR = 1  # through the camera model
+    PHOTO_CLEAR = 2
+    FLAME = 3
+    STAGED_FLAME = 4
+    PASTED_FLAME = 5
+    PHOTO_FLAME = 6
+
+    @property
+    def flame(self) -> bool:
+        return self >= ExampleKind.FLAME
 
 
-def mix(batches: Iterable[tuple[str, NDArray[Any], NDArray[Any]]], shares: Mix) -> Examples:
-    """From (scene, kinds, pictures). Within a kind, a scene weighs as the root of its number of examples."""
-    names, kinds_by_batch, pictures = zip(*batches, strict=True)
-    kinds = np.concatenate(kinds_by_batch)
-    scenes = np.repeat(np.unique(names, return_inverse=True)[1], [len(batch) for batch in kinds_by_batch])
-    weights, flame = np.zeros(len(kinds)), np.zeros(len(kinds), bool)
-    for kind, (share, is_flame) in shares.items():
-        if (chosen := kinds == kind).any():
-            evened = np.bincount(scenes[chosen])[scenes[chosen]] ** -0.5
-            weights[chosen], flame[chosen] = share * evened / evened.sum(), is_flame
-    return Examples(np.concatenate(pictures), flame, weights / weights.sum())
+def weighted(
+    kinds: Sequence[ExampleKind], scenes: Sequence[str], shares: Mapping[ExampleKind, float]
+) -> NDArray[np.float64]:
+    """Each kind takes its share. Within a kind, a scene weighs as the root of its number of examples."""
+    numbers, weights = np.unique(scenes, return_inverse=True)[1], np.zeros(len(kinds))
+    for kind, share in shares.items():
+        if (chosen := np.equal(kinds, kind)).any():
+            evened = np.bincount(numbers[chosen])[numbers[chosen]] ** -0.5
+            weights[chosen] = share * evened / evened.sum()
+    return np.asarray(weights / weights.sum())
+
+
+def fit_reader(descriptions: Floats, flame: NDArray[np.bool_], weights: NDArray[np.float64]) -> Floats:
+    """Weights that turn the backbone's description into log-odds. The last is a constant."""
+    scaler = StandardScaler().fit(descriptions)
+    model = LogisticRegression(C=_FREEDOM, max_iter=200)
+    model.fit(scaler.transform(descriptions), flame, weights / weights.sum())
+    fitted = model.coef_[0] / scaler.scale_
+    return np.append(fitted, model.intercept_ - fitted @ scaler.mean_).astype(np.float32)

@@ -8,13 +8,12 @@ import numpy as np
 from scipy.optimize import nnls
 
 from edge.detect.chain import ORDER
-from edge.detect.features import PatchFeatures
 from edge.detect.forest import Forest
 from edge.frame import Floats
-from edge.learn.patches import is_flame, shares
-from edge.learn.renditions import Take
+from edge.learn.patches import followed, is_flame, shares
+from edge.learn.takes import Take
 
-_FRAMES = 75  # of each clip
+_FRAMES = 45  # of each clip
 
 
 def chain_moments(take: Take, forest: Forest) -> Floats:
@@ -23,13 +22,11 @@ def chain_moments(take: Take, forest: Forest) -> Floats:
     The forest should not have met the clip: one that has needs no memory to be right.
     """
     past: deque[Floats] = deque(maxlen=ORDER)
-    rows, features = [np.empty((0, ORDER + 1), np.float32)], None
-    for index, frame in enumerate(islice(take, _FRAMES)):
-        features = features or PatchFeatures(frame.width, frame.height)
-        features.update(frame)
+    rows = [np.empty((0, ORDER + 1), np.float32)]
+    for features, truth in islice(followed(take), _FRAMES):
         past.appendleft(np.divide(forest.score(features).ravel(), 255, dtype=np.float32))
-        if len(past) == ORDER and index % 5 == 0:
-            truth, level = take.truth(), features.levels[0]
+        if len(past) == ORDER and truth:
+            level = features.levels[0]
             flame = is_flame(truth.flame, level)
             known = (flame | (shares(truth.clear, level) == 1)) & (np.max(past, axis=0) > 0.3)
             rows.append(np.column_stack([np.transpose(past), flame])[known])

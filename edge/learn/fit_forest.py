@@ -15,10 +15,9 @@ from edge.learn.patches import draw
 
 TREES, DEPTH = 24, 11
 FLAME_SAMPLES = 30_000
-# Without colour the forest is seldom sure, so it is made readier to propose. The verifiers then decide.
-_CLEAR_FOR_EACH_FLAME = {False: 4, True: 2}
+_CLEAR_FOR_EACH_FLAME = 1  # without colour a patch is seldom sure, so the forest is made ready to propose
 # The darkest, stillest and bluest flame patches: mislabelled, or cores whose rims are seen anyway.
-_DOUBTED_PERCENT = (1.5, 10, 1.5)
+_DOUBTED_PERCENT = (1.5, 40, 1.5)
 _WORTH_KEEPING = 0.3  # early exits spare nearly every patch that the whole forest would score this high
 _RED, _GREEN, _BLUE, _MOTION = (
     FEATURE_NAMES.index(name) for name in ("red mean", "green mean", "blue mean", "red motion")
@@ -29,9 +28,7 @@ _WARM_COUNT, _BRIGHT_COUNT = (
 )
 
 
-def fit_forest(
-    flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats], monochrome: bool = False
-) -> Forest:
+def fit_forest(flame_by_scene: Sequence[Floats], clear_by_scene: Sequence[Floats]) -> Forest:
     random = np.random.default_rng(0)
     flame, weights = _pooled(flame_by_scene)
     least = [
@@ -43,7 +40,7 @@ def fit_forest(
     clear, weights = _pooled(clear_by_scene)
     plausible = np.all(_traits(clear) >= least, axis=1)
     weights *= plausible
-    wanted = _CLEAR_FOR_EACH_FLAME[monochrome] * FLAME_SAMPLES
+    wanted = _CLEAR_FOR_EACH_FLAME * FLAME_SAMPLES
     first = clear[draw(random, _evened(weights, _clear_kinds(clear)), wanted // 2)]
     # Hard negatives: the other half is what a first, smaller forest takes for flame.
     mistaken = flatten(_classifier(flame[::2], first, 2 * GROUP)).predict(clear)
@@ -72,8 +69,8 @@ def _evened(weights: NDArray[np.float64], kinds: NDArray[np.intp]) -> NDArray[np
 
 
 def _flame_kinds(table: Floats) -> NDArray[np.intp]:
-    """Red, orange or yellow-white, each calm, lively or wild."""
-    colour = np.digitize(table[:, _GREEN] / (table[:, _RED] + 1), [0.6, 0.82])
+    """Red, orange, yellow or colourless, each calm, lively or wild."""
+    colour = np.digitize(table[:, _GREEN] / (table[:, _RED] + 1), [0.6, 0.82, 0.97])
     return np.asarray(3 * colour + np.digitize(table[:, _MOTION], [3, 9]))
 
 

@@ -60,7 +60,8 @@ class FlameLabeller:
         changing = cv2.dilate(swing, reach) > 16
         red, warmth = bgr[..., 2], cv2.subtract(bgr[..., 2], bgr[..., 0])
         burnt_out = (red > 240) & (bgr[..., 1] > 225)
-        white = burnt_out & (cv2.dilate(warmth, reach) > 35)
+        colourless = np.percentile(warmth[::4, ::4], 99) < 10  # then only burning out tells flame
+        white = burnt_out & ((cv2.dilate(warmth, reach) > 35) | colourless)
         pale = (red > 170) & (warmth > 25) & (swing > 24) & (lumas[-1] > lumas.mean(axis=0) + 5)
         candidate = ((colour > 110) | white | pale) & changing
         mask = np.zeros((frame.height, frame.width), bool)
@@ -71,6 +72,13 @@ class FlameLabeller:
             rimmed = np.bincount(cores.ravel(), flame.ravel()) > 0.25 * np.bincount(cores.ravel())
             mask[inside] = flame | (burnt_out & rimmed[cores])
         return mask
+
+
+def envelope(masks: Sequence[NDArray[np.bool_]]) -> Picture:
+    """All that any of the masks covers and a little more, 0 to 255, with a soft edge."""
+    reach = max(masks[0].shape) // 40 + 2
+    covered = cv2.dilate(np.any(masks, axis=0) * np.uint8(255), np.ones((reach, reach), np.uint8))
+    return np.asarray(cv2.blur(covered, (reach, reach)), np.uint8)
 
 
 def pixel_slices(box: Box, width: int, height: int) -> tuple[slice, slice]:

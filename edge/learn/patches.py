@@ -1,16 +1,19 @@
 """Labelled patch features, sampled from training footage."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.detect.colour import Cast
 from edge.detect.features import FEATURES, Level, PatchFeatures
 from edge.detect.sums import COLOUR, COUNT, MOTION, PATCH
 from edge.frame import Floats
-from edge.learn.renditions import Take, seeded
+from edge.learn.takes import Take, Truth, seeded
 
-_EVERY_S = 0.45
-_FLAME_A_FRAME, _CLEAR_A_FRAME = 40, 300  # of the smallest patches; each larger size gives half as many
+_FLAME_A_FRAME, _CLEAR_A_FRAME = 32, 100  # of the smallest patches; each larger size gives half as many
 # A small patch is flame if a few pixels are. A large one must be well filled, or boxes would swell.
 _LEAST_FLAME = {PATCH: 0.12, 2 * PATCH: 0.35, 4 * PATCH: 0.45, 8 * PATCH: 0.55}
 
@@ -28,34 +31,32 @@ def is_flame(mask: NDArray[np.bool_], level: Level) -> NDArray[np.bool_]:
     return shares(mask, level) >= _LEAST_FLAME[level.size]
 
 
+def followed(take: Take) -> Iterator[tuple[PatchFeatures, Truth | None]]:
+    """The features after each frame, as the forest is given them."""
+    features, cast = None, Cast()
+    for frame, truth in take.play():
+        features, cast = (
+            features or PatchFeatures(frame.width, frame.height),
+            Cast.of(frame) if truth else cast,
+        )
+        features.update(cast.removed(frame))
+        yield features, truth
+
+
 def sample_patches(take: Take) -> dict[str, Floats]:
-    """Tables named "flame" and "clear", and the same of the footage turned grey, named "grey_…"."""
-    random = seeded(take.clip.name, "patches")
-    tables: dict[str, list[Floats]] = {
-        prefix + kind: [np.empty((0, FEATURES), np.float32)]
-        for prefix in ("", "grey_")
-        for kind in ("flame", "clear")
-    }
-    palettes: dict[str, PatchFeatures] = {}
-    due = 0.0
-    for frame in take:
-        if not palettes:
-            palettes = {prefix: PatchFeatures(frame.width, frame.height) for prefix in ("", "grey_")}
-            due = frame.t + 0.6
-        palettes[""].update(frame)
-        palettes["grey_"].update(frame.grey())
-        if frame.t < due:
-            continue
-        due, truth = frame.t + _EVERY_S, take.truth()
-        for index, shape in enumerate(palettes[""].levels):
-            flame, clear = is_flame(truth.flame, shape), shares(truth.clear, shape) == 1
-            for prefix, features in palettes.items():
-                level = features.levels[index]
-                for kind, weights, most in (
-                    ("flame", flame * 1.0, _FLAME_A_FRAME),
-                    ("clear", clear * _interest(level), _CLEAR_A_FRAME),
-                ):
-                    tables[prefix + kind].append(features.table(level, draw(random, weights, most >> index)))
+    """Tables named "flame" and "clear"."""
+    random = seeded(take.clip.name, take.number, "patches")
+    tables = {kind: [np.empty((0, FEATURES), np.float32)] for kind in ("flame", "clear")}
+    labelled = ((features, truth) for features, truth in followed(take) if truth)
+    for features, truth in islice(labelled, 1, None, 2):
+        for index, level in enumerate(features.levels):
+            flame = draw(random, is_flame(truth.flame, level) * 1.0, _FLAME_A_FRAME >> index)
+            clear = draw(
+                random, (shares(truth.clear, level) == 1) * _interest(level), _CLEAR_A_FRAME >> index
+            )
+            table = features.table(level, np.append(flame, clear))
+            tables["flame"].append(table[: len(flame)])
+            tables["clear"].append(table[len(flame) :])
     return {name: np.concatenate(parts) for name, parts in tables.items()}
 
 
@@ -64,7 +65,7 @@ def _interest(level: Level) -> Floats:
     red, motion, warm = (
         level.sums[channel].ravel() / level.size**2 for channel in (COLOUR, MOTION, COUNT + 1)
     )
-    return np.asarray((motion + 1) * (red / 255 + 0.1) ** 2 * (1 + 3 * warm), np.float32)
+    return np.asarray((motion + 1) * (red / 255 + 0.1) ** 2 * (1 + warm), np.float32)
 
 
 def draw(random: np.random.Generator, weights: NDArray[np.floating], most: int) -> NDArray[np.intp]:

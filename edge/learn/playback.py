@@ -7,6 +7,7 @@ from itertools import chain, count, cycle, pairwise
 from math import isqrt
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from edge.capture.video import read_video
@@ -59,3 +60,17 @@ def scaled(frame: Frame, size: tuple[int, int]) -> Frame:
     """At (width, height), both even."""
     u, v = (resize(plane, (size[0] // 2, size[1] // 2)) for plane in frame.chroma)
     return replace(frame, planes=(resize(frame.luma, size), u, v), width=size[0])
+
+
+def fitted(frame: Frame, most_pixels: float) -> Frame:
+    """With even sides, and no larger than asked."""
+    scale = min((most_pixels / (frame.width * frame.height)) ** 0.5, 1)
+    size = int(frame.width * scale / 2) * 2, int(frame.height * scale / 2) * 2
+    if scale < 0.55:
+        return scaled(frame, size)
+    half = size[0] // 2, size[1] // 2  # so slight a shrinking needs no averaging, which is slow
+    y, u, v = (
+        np.asarray(cv2.resize(plane, to), np.uint8)
+        for plane, to in zip((frame.luma, *frame.chroma), (size, half, half), strict=True)
+    )
+    return replace(frame, planes=(y, u, v), width=size[0])

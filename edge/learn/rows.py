@@ -1,4 +1,4 @@
-"""The lines of clips.jsonl and stills.jsonl, checked: a wrong label would mislead in silence."""
+"""The lines of a corpus's index files, checked: a wrong label would mislead in silence."""
 
 import difflib
 import json
@@ -26,7 +26,6 @@ class _Row(BaseModel):
     model_config = ConfigDict(extra="allow", allow_inf_nan=False)
 
     file: str
-    label: Literal["fire", "none"]
     fold: int = Field(ge=0, le=3, strict=True)
 
     @model_validator(mode="after")
@@ -39,11 +38,13 @@ class _Row(BaseModel):
 
 
 class ClipRow(_Row):
+    label: Literal["fire", "none"]
     scene: str
     camera: Literal["fixed", "moving"]
     fire_intervals_s: tuple[_Interval, ...] | None = None
     unsure_intervals_s: tuple[_Interval, ...] | None = None
     fire_box: _Box | None = None
+    light: str | None = None
     cuts: bool | None = None
     playback: str | bool | None = None
 
@@ -54,7 +55,13 @@ class ClipRow(_Row):
         return self
 
 
+class OverlayRow(_Row):
+    label: Literal["flame", "smoke"]
+    playback: str | bool | None = None
+
+
 class StillRow(_Row):
+    label: Literal["fire", "none"]
     source: str
     boxes: tuple[_Box, ...] | None = None
     mask: str | None = None

@@ -14,15 +14,14 @@ from typing import Any
 from edge.errors import FlamewatchError
 from edge.model.trouble import ReportTrouble
 from edge.ptz.aiming import AimedFrame
-from edge.ptz.closer import Watcher, look_closer
 from edge.ptz.errors import Interrupted, LinkError, LoginRefused, MoveError, NoAnswer, TakenOver
 from edge.ptz.feed import has_detail
 from edge.ptz.geometry import Pose
-from edge.ptz.glimmer import GlimmerRota, Glimmers
 from edge.ptz.health import LOST, HeadHealth
 from edge.ptz.rig import PtzRig
 from edge.ptz.scheduler import Scheduler
 from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
+from edge.ptz.zoom_verification import RegionFinder, verify_by_zoom
 from edge.region import Box
 
 log = logging.getLogger(__name__)
@@ -63,7 +62,7 @@ class PtzController:
     def __init__(
         self,
         rig: PtzRig,
-        make_detector: Callable[[], Watcher],
+        make_detector: Callable[[], RegionFinder],
         on_result: Callable[[ZoomResult], None],
         report_trouble: ReportTrouble,
     ) -> None:
@@ -78,9 +77,8 @@ class PtzController:
         self._rig, self._now = rig, rig.clock.now
         self._make_detector, self._on_result = make_detector, on_result
         self._health = HeadHealth(report_trouble)
-        self._looks_closer = rig.settings.look_closer and rig.aimer.zoom is not None
-        self._scheduler = Scheduler(rig.settings.dismiss_for, self._looks_closer)
-        self._glimmers, self._rota = Glimmers(), GlimmerRota(rig.settings.dismiss_for)
+        verifies = rig.settings.look_closer and rig.aimer.zoom is not None
+        self._scheduler = Scheduler(rig.settings.dismiss_for, verifies)
         self._test_places = itertools.cycle(_TEST_PLACES)
         self._tests = 0
         self._connect_at = self._poll_at = -math.inf
@@ -144,10 +142,6 @@ class PtzController:
             self._record(target, self._visit(target))
         elif self._scheduler.burning:
             self._home_at = now + HOME_AFTER
-        elif glimmer := self._rota.choose(self._glimmers.found, self.targets, now):
-            result = self._visit(glimmer)
-            self._rota.record(result, self._now())
-            self._report([result] if result.outcome is ZoomOutcome.PROMOTED else [])
         elif now >= self._health.test_at and self._can_test():
             self._test()
         elif now >= self._home_at:
@@ -187,9 +181,6 @@ class PtzController:
         if self._rig.mover.unanswered > 1 and self.activity is not Activity.OFFLINE:
             self._health.link(self._rig.mover.silence)
         self._report(self._scheduler.update(self.targets, self.beat))
-        if self._looks_closer and self._glimmers.due(self.beat):
-            self._glimmers.observe(self._rig.aimer.wide.current(), self.beat)
-            self._report(self._rota.still_burning(self._glimmers.found, self.targets, self.beat))
 
     def _report(self, results: list[ZoomResult]) -> None:
         for result in results:
@@ -294,7 +285,7 @@ class PtzController:
 
     def _judge(self, suspect: Target) -> ZoomResult:
         # A detector for each look, since one that was kept would keep its last frames too.
-        judged = look_closer(suspect.box, self._rig.aimer, self._make_detector(), self._rig.clock)
+        judged = verify_by_zoom(suspect.box, self._rig.aimer, self._make_detector(), self._rig.clock)
         picture = self._rig.jpeg(judged.frame) if judged.frame else None
         return ZoomResult(suspect.key, suspect.box, judged.outcome, picture, judged.confidence, judged.note)
 

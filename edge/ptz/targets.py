@@ -7,8 +7,6 @@ from enum import StrEnum
 from edge.model.trouble import DEFAULT_CAMERA
 from edge.region import Box
 
-GLIMMER = ("suspect", None)  # the key of a suspect that the zoom camera picked for itself
-
 
 @dataclass(frozen=True, slots=True)
 class Target:

@@ -11,7 +11,6 @@ from edge.frame import Frame
 from edge.model.trouble import ReportTrouble
 from edge.pictures import Hidden
 from edge.ptz.clock import TICK, RealClock
-from edge.ptz.closer import Watcher
 from edge.ptz.controller import Activity, PtzController, Request
 from edge.ptz.feed import LatestFrame
 from edge.ptz.geometry import Lens
@@ -19,6 +18,7 @@ from edge.ptz.operations import OPERATIONS, Say, perform
 from edge.ptz.rig import PtzRig
 from edge.ptz.settings import MountSettings, PtzSettings
 from edge.ptz.targets import Target, ZoomResult
+from edge.ptz.zoom_verification import RegionFinder
 from edge.region import Box
 
 _MOST_WAITING = 16
@@ -43,7 +43,7 @@ class ZoomWorker:
         self,
         ptz: PtzSettings,
         cameras: Sequence[WideSource],
-        make_detector: Callable[[], Watcher],
+        make_detector: Callable[[], RegionFinder],
         on_result: Callable[[ZoomResult], None],
         report_trouble: ReportTrouble,
         has_camera: bool = True,

@@ -4,7 +4,6 @@ A decoder that crashes on a bad file then takes only that source with it.
 """
 
 import multiprocessing
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -84,10 +83,6 @@ def scan_all(scanner: Scanner, jobs: Sequence[Job], at_once: int) -> Iterator[tu
     finally:
         for worker in workers:
             worker.end()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def is_live(source: str) -> bool:

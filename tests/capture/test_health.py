@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import cv2
 import numpy as np
@@ -8,12 +9,13 @@ from edge.capture.health import Fault, PictureHealth, Stillness
 from edge.capture.tamper import TamperReference
 from edge.capture.video import read_video
 from edge.frame import Frame
+from edge.learn.camera.signal import CASTS, captioned, tinted
 from edge.learn.corpus import read_clips
 from hw_sim.stream import SPOILERS
 from hw_sim.unit import SimUnit
 
-# Their cameras were in night mode.
-MONOCHROME_CLIPS = {"concourse-crowd-overhead", "escalators-grey", "infrared-driveway"}
+# Their cameras were in night mode, or one tint is all their colour.
+MONOCHROME_CLIPS = {"concourse-crowd-overhead", "dark-yard-runner", "escalators-grey", "infrared-driveway"}
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +69,14 @@ def test_lorries_that_fill_the_picture_raise_nothing(yard):
 
 def test_a_still_scene_that_changes_only_with_each_key_frame_is_not_frozen(yard):
     assert not any(watch(lambda t: yard(t // 14), 50))
+
+
+@pytest.mark.parametrize("finish", [captioned, *(partial(tinted, gains=gains) for gains in CASTS.values())])
+def test_a_cast_or_a_caption_is_not_colour(yard, finish):
+    def shown(t):
+        return next(finish([Frame.from_bgr(SPOILERS["monochrome"](yard(t)), t)])).bgr()
+
+    assert watch(shown, 30)[-1] == {Fault.MONOCHROME}
 
 
 def test_expected_monochrome_raises_nothing(yard):

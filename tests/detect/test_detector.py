@@ -45,18 +45,21 @@ def test_a_flame_that_already_burns_is_one_lasting_fire(method, fps, size):
 def test_a_fire_starts_and_ends_with_its_flame():
     times = [t for t, _ in fires(Detector(), scene(10, burning=lambda t: 2 < t < 6))]
     assert 2 < times[0] < 4.5
-    assert 6 <= times[-1] < 8.5
+    assert 6 <= times[-1] < 8
 
 
 def test_a_picture_of_flame_carried_past_is_no_fire():
     assert not fires(Detector(), scene(6, frozen=True))
 
 
-def test_a_grey_flame_takes_the_monochrome_path():
-    detector = Detector()
-    grey = ((np.dstack([cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)] * 3), t) for picture, t in scene(5))
-    assert fires(detector, grey)
-    assert detector.monochrome
+@pytest.mark.parametrize("cast", [(1, 1, 1), (1.08, 0.95, 1.08), (0.6, 0.95, 1.2)])
+def test_neither_a_cast_nor_a_red_mark_hides_a_grey_flame(cast):
+    def shown(picture):
+        picture = cv2.transform(picture, np.outer(cast, (0.114, 0.587, 0.299)))
+        picture[8:16, 8:16] = (0, 0, 255)
+        return picture
+
+    assert fires(Detector(), ((shown(picture), t) for picture, t in scene(5)))
 
 
 def test_a_slowed_detector_searches_less_and_still_finds_the_fire(monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 from edge import Box
 from edge.detect.clock import AnalysisClock
 from edge.detect.persistence import Persistence
-from edge.detect.stages import Sighting
+from edge.detect.stages import Proposal
 from edge.detect.tracker import Tracker
 from edge.frame import Frame
 
@@ -16,7 +16,7 @@ def frame(t, level=0):
 
 
 def at(x, width=0.1):
-    return Sighting(Box(x, 0.4, x + width, 0.5), 0.9)
+    return Proposal(Box(x, 0.4, x + width, 0.5), 0.9)
 
 
 @pytest.mark.parametrize("fps", [5, 10, 15, 24, 25, 29.97, 50, 60])
@@ -55,10 +55,10 @@ def test_a_track_follows_its_flame_and_survives_a_short_gap():
     assert tracker.update([], 2.5) == []
 
 
-def test_the_likelier_track_keeps_a_merged_sighting():
+def test_the_likelier_track_keeps_a_merged_proposal():
     tracker = Tracker(count(1))
     _, fire = tracker.update([at(0.1, 0.3), at(0.45)], 0)
-    fire.standing = 0.4
+    fire.confidence = 0.4
     tracker.update([at(0.1, 0.45)], 0.1)
     assert fire.seen == 0.1
 

@@ -49,7 +49,7 @@ def test_cross_fit_uses_each_folds_models_and_names_the_failures(flamewatch, sma
     assert done.returncode == 0, done.stderr
     rows = {(row["cameras"], row["trial"], row["detector"]): row for row in json.loads(done.stdout)["rows"]}
     assert {key[0] for key in rows} == {"fixed", "moving", "sped up or slowed"}
-    assert {"forest without chain", "forest loose", "fused without motion"} < {key[2] for key in rows}
+    assert {"forest without chain", "forest loose"} < {key[2] for key in rows}
     fused = rows["fixed", "plain", "fused"]
     assert fused["found"] == fused["false_alarm_clips"] == {"hits": 1, "of": 2, "rate": 0.5}
     assert {clip["name"] for clip in fused["clips"]} == {"burns", "unlit", "calm", HOSTILE}
@@ -57,7 +57,7 @@ def test_cross_fit_uses_each_folds_models_and_names_the_failures(flamewatch, sma
 
     page = report.read_text()
     assert "fused: missed: unlit" in page and "fused: false alarm: &lt;b&gt;$x^$ &amp; co" in page
-    assert "<b>" not in page and page.count("data:image/png") == 4 and "Feature importances" in page
+    assert "<b>" not in page and page.count("data:image/png") == 5 and "Feature importances" in page
 
     refused = flamewatch(*command, "--fold", 3)
     assert refused.returncode == 1 and "held-out-3" in refused.stderr and refused.stderr.count("\n") == 1
@@ -89,6 +89,7 @@ def test_own_folders_with_an_unreadable_clip(flamewatch, tmp_path):
         (("--fire", "fire", "--only", "nothing"), "no clip is left"),
         (("--fire", "fire", "--cross-fit"), "needs --models"),
         (("--fire", "fire", "--report", "no/where.html"), "--report"),
+        (("--fire", "fire", "--stress", "steam"), "overlays.jsonl"),
         (("--fire", "fire", "--stress", "lamp"), "a quiet clip"),
     ],
 )

@@ -101,11 +101,13 @@ def test_a_carried_picture_crosses_the_view_inside_its_area():
     assert area.y0 <= min(map(min, rows)) / 90 and max(map(max, rows)) / 90 <= area.y1
 
 
-def test_a_pasted_flame_keeps_its_fold_and_lights_on_time(corpus):
+def test_a_pasted_flame_keeps_its_fold_and_lights_on_time(corpus, tmp_path):
     clips = read_clips(corpus)
     folds = {clip.path: clip.fold for clip in clips}
-    staged = [trial for trial in plan(clips, [Stress.IGNITION, Stress.SMALL], 3) if isinstance(trial, Staged)]
-    assert len(staged) == 9
+    staged = [
+        t for t in plan(clips, [], [Stress.IGNITION, Stress.SMALL], 3, tmp_path) if isinstance(t, Staged)
+    ]
+    assert len(staged) == 15
     for trial in staged:
         assert {trial.flame.cutout.fold} == {trial.clip.fold, *(folds[tile] for tile in trial.tiles)}
     ignition, black = staged[0], np.zeros((360, 640, 3), np.uint8)

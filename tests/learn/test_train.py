@@ -8,10 +8,17 @@ import pytest
 
 from edge import Detector
 from edge.capture.video import read_video
-from edge.choices import Backbone, Method
-from edge.detect.changes import describe_changes
-from edge.detect.networks import APPEARANCE_FILE, MOTION_FILE, Network
-from edge.learn.examples import Examples
+from edge.choices import Method
+from edge.detect.backbone import DESCRIPTION
+from edge.detect.changes import FRAMES, SHAPE, describe
+from edge.detect.colour import Cast
+from edge.detect.crops import Tube
+from edge.detect.evidence import TrackEvidence, TrackFeatures
+from edge.detect.network import Network, probability
+from edge.detect.store import save_arrays
+from edge.learn.examples import ExampleKind
+from edge.learn.fit_decision import fit_decision
+from edge.learn.work import Kept
 
 FIRE = ("barn-engine", "house-dusk-wall", "toy-car", "model-airfield-onboard")
 QUIET = ("city-road-1", "road-crowd-1", "night-headlights-1", "tunnel-crash-1")
@@ -52,21 +59,52 @@ def test_earlier_models_are_not_overwritten(corpus, tmp_path):
     assert (tmp_path / "models" / "forest.npz").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", [MOTION_FILE, APPEARANCE_FILE])
-def test_a_network_learns_and_runs_without_torch(name, tmp_path):
-    pytest.importorskip("timm", reason="needs the train extra")
-    from edge.learn.networks.fit import fit_network
+def test_the_verifier_learns_and_runs_without_torch(tmp_path):
+    pytest.importorskip("torch", reason="needs the train extra")
+    from edge.learn.networks.fit import fit_verifier
 
-    # "Flame" is restless and orange; the rest is steady and blue.
+    # "Flame" is restless; the rest is steady.
     random, flame = np.random.default_rng(0), np.arange(64) % 2 == 0
-    if name == MOTION_FILE:
-        pictures = random.integers(40, 200, (64, 8, 10, 10), np.uint8).repeat(6, 2).repeat(6, 3)
-        pictures[~flame] = pictures[~flame, :1]
-        views = [describe_changes(tube) for tube in pictures[:, :, 6:54, 6:54]]
-    else:
-        pictures = random.integers(0, 90, (64, 10, 10, 3), np.uint8).repeat(8, 1).repeat(8, 2)
-        pictures += np.where(flame[:, None, None, None], (160, 60, 0), (0, 30, 120)).astype(np.uint8)
-        views = pictures[:, 8:72, 8:72].transpose(0, 3, 1, 2)
-    fit_network(Examples(pictures, flame, np.full(64, 1 / 64)), tmp_path / name, Backbone.MOBILENET, 0.02)
-    scores = np.array([Network(tmp_path / name)(view) for view in views[:16]])
+    luma = random.integers(40, 200, (64, FRAMES, 8, 8), np.uint8).repeat(6, 2).repeat(6, 3)
+    luma[~flame] = luma[~flame, :1]
+    red, kinds = np.full((64, FRAMES, 24, 24), 128, np.uint8), np.where(flame, ExampleKind.FLAME, 0)
+    save_arrays(
+        tmp_path / "tubes.npz", kinds=kinds, luma=luma, red=red, blue=red[:, 0], settings=np.zeros((64, 3))
+    )
+    model, weights = tmp_path / "verifier.onnx", tmp_path / "weights.npz"
+    for start in (None, weights):
+        fit_verifier([Kept("yard", 0, tmp_path / "tubes.npz")], model, 0.004, weights, start)
+    batch, neutral = np.empty((16, *SHAPE), np.float32), red[0, :, 4:, 4:].copy()
+    for tube, planes in zip(luma, batch, strict=False):
+        describe(Tube(tube[:, 4:-4, 4:-4].copy(), neutral, neutral[0], Cast(), 0), planes)
+    scores = Network(model)(batch)[:, 0]
     assert scores[flame[:16]].min() > scores[~flame[:16]].max()
+
+
+def test_the_decision_learns_what_tells_fire_and_is_calibrated():
+    """Beacons fool this verifier as often as flames convince it, and only their beat gives them away."""
+    random, times = np.random.default_rng(0), np.arange(0.2, 5, 0.2)
+
+    def looks(fire, beat):
+        level = random.normal(3 if fire or beat else 0.5, 1)
+        return [TrackFeatures(level, 0, 0.7, 0, 1, beat, 0, 0, 0) for _ in times]
+
+    def sample(fire, beat):
+        table = np.column_stack([times, np.ones(len(times)), np.full(len(times), fire), looks(fire, beat)])
+        described = np.append(3, random.normal(size=DESCRIPTION))[None]
+        return {"looks": table, "described": described, "lit": np.array(0.0), "quiet": np.array(not fire)}
+
+    kinds = [(True, 0), (True, 0), (False, 0), (False, 1)] * 25
+    weights = fit_decision({fold: [sample(*kind) for kind in kinds] for fold in (0, 1)})["weights"]
+
+    def confidence(fire, beat):
+        evidence = TrackEvidence()
+        for t, features in zip(times, looks(fire, beat), strict=True):
+            evidence.add(t, features)
+        return probability(evidence.log_odds(weights))
+
+    said = np.array([confidence(*kind) for kind in kinds * 3])
+    fire, beat = np.array(kinds * 3).T
+    assert said[beat == 1].max() < 0.5 < np.median(said[fire == 1])
+    for chosen in (said > 0.7, said < 0.3):
+        assert fire[chosen].mean() == pytest.approx(said[chosen].mean(), abs=0.1)

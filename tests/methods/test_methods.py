@@ -1,11 +1,8 @@
 """The four methods whole, as shipped and as trained."""
 
-import math
-import shutil
 import subprocess
 import sys
 
-import joblib
 import numpy as np
 import pytest
 
@@ -15,14 +12,13 @@ from edge.detect import methods
 from edge.detect.methods.pictures import MAX_BLOBS, crop, find_blobs
 from edge.detect.store import SHIPPED
 from edge.frame import Frame
-from edge.learn.corpus import FOLDS, model_folder, read_clips
+from edge.learn.corpus import read_clips
 from edge.learn.footage import analysed_frames
 from edge.learn.methods.train import train_methods
 from hw_sim.flame import FluidFlame
 
 METHODS = [Method.FLOW, Method.DYNAMICS, Method.WORDS, Method.CORNERS]
 FLAME = Box(0.55, 0.3, 0.8, 0.8)
-WALL = Box(0.1, 0.3, 0.35, 0.8)
 FIRES = ["ground-fire-night", "house-dusk-wall"]
 QUIET = ["bar-warm-light", "yellow-corridor-group", "orange-hoodie-signing-learn"]
 
@@ -48,28 +44,20 @@ def test_alone_it_alarms_on_a_flame_that_burns_from_the_start(method, size, burn
     assert all(region.box.share_inside(FLAME) > 0.5 for region in fires)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_as_a_verifier_it_tells_the_flame_from_the_wall(method, burning):
-    verifier = methods.load(method, SHIPPED)
-    recent = burning[-verifier.history :]
-    assert verifier.verify(recent, WALL) < min(0, verifier.verify(recent, FLAME) - 1)
-
-
 @pytest.mark.parametrize("method", [Method.FLOW, Method.DYNAMICS, Method.WORDS])
 def test_a_flame_that_stands_still_is_refused(method, burning):
     frozen = [Frame.from_bgr(burning[-1].bgr(), frame.t) for frame in burning]
-    assert methods.load(method, SHIPPED).verify(frozen, FLAME) < 0
+    detector = Detector(method)
+    assert not any(region.fire for frame in frozen for region in detector.observe(frame))
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", [(16, 16), (17, 4001), (3001, 19)])
-def test_any_picture_and_any_box_give_a_number(method, shape):
+def test_any_picture_gives_a_number(method, shape):
     noise = np.random.default_rng(0).integers(0, 256, (3, *shape, 3), np.uint8)
     frames = [Frame.from_bgr(picture, n / 5) for n, picture in enumerate(noise)]
     built = methods.load(method, SHIPPED)
-    assert all(0 <= sighting.score <= 1 for frame in frames for sighting in built.find(frame))
-    for box in (Box(0, 0, 1, 1), Box(0.999, 0.999, 1, 1), Box(-0.2, 0.5, 0.1, 1.3)):
-        assert math.isfinite(built.verify(frames, box) + built.verify(frames[:1], box))
+    assert all(0 <= proposal.score <= 1 for frame in frames for proposal in built.find(frame))
 
 
 def test_loading_one_method_imports_neither_the_others_nor_training():
@@ -95,10 +83,7 @@ def test_only_the_largest_blobs_are_judged():
 
 
 def train(clips, folder):
-    for fold in FOLDS:
-        shutil.copytree(SHIPPED, model_folder(folder, fold), ignore=shutil.ignore_patterns("*.onnx"))
-    with joblib.parallel_config(backend="sequential"):
-        train_methods(clips, folder, [None], folder / "work")
+    train_methods(clips, folder, [None], folder / "work")
 
 
 def test_training_on_a_few_clips_learns_them(corpus, tmp_path):

@@ -17,8 +17,6 @@ def small_unit(installation=None):
 
 
 class Oracle:
-    monochrome = False
-
     def __init__(self, unit):
         self.unit, self.verdicts, self.looks = unit, {}, 0
 

@@ -9,10 +9,10 @@ import pytest
 from edge.capture.video import read_video
 from edge.frame import Frame, resize
 from edge.learn.corpus import read_clips
-from edge.ptz.closer import sharpness
 from edge.ptz.feed import same_view
 from edge.ptz.geometry import Lens, Mapping, ZoomLens, half_width, to_points
 from edge.ptz.matching import align
+from edge.ptz.zoom_verification import sharpness
 
 # Each clip stands for 30° of a wide picture, and a fifth of a later frame for the zoom picture.
 MAPPING = Mapping(

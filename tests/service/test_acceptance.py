@@ -7,7 +7,7 @@ import pytest
 from tests.footage.media import cards, write_video
 
 # Run by each Python that is started with its folder on the path.
-WITHOUT_EXTRAS = "import sys; sys.modules.update(joblib=None, sklearn=None)"
+WITHOUT_EXTRAS = "import sys; sys.modules.update(sklearn=None)"
 BLIND = "import av; av.open = lambda *_, **__: 1 / 0"
 
 

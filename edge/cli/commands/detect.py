@@ -41,13 +41,14 @@ def detect(
     Exits 0 whether or not there is fire, and 1 if a source could not be read.
     """
     from edge.capture.source import redact
+    from edge.cores import cores
     from edge.detect.detector import Detector
     from edge.scan.annotate import annotation_paths
     from edge.scan.output import as_json, as_sentence
     from edge.scan.reports import Failure, Progress, Summary
     from edge.scan.scanner import Job, Scanner
     from edge.scan.terminal import Terminal
-    from edge.scan.workers import cores, scan_all
+    from edge.scan.workers import scan_all
 
     copies = annotation_paths(sources, annotate) if annotate else [None] * len(sources)
     work = [Job(source, copy) for source, copy in zip(sources, copies, strict=True)]

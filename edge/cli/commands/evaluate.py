@@ -3,12 +3,14 @@
 import json
 from fnmatch import fnmatch
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from edge.choices import Method, Sensitivity
 from edge.cli.extras import require_learn_extra
+from edge.cores import cores
 from edge.errors import FlamewatchError
 from edge.learn.evaluation.stress import Stress
 
@@ -40,12 +42,15 @@ def evaluate(
     moving: Annotated[bool, typer.Option(help="Include clips from moving cameras.")] = True,
     method: Annotated[list[Method] | None, typer.Option(help="[default: fused and forest]")] = None,
     sensitivity: Sensitivity = Sensitivity.NORMAL,
-    ablate: Annotated[bool, typer.Option(help="Also run fused and forest with each stage dropped.")] = True,
+    ablate: Annotated[bool, typer.Option(help="Also run forest without its chain, and loose.")] = True,
     stress: Annotated[list[Stress] | None, typer.Option(help="Add these trials.")] = None,
     tries: Annotated[int, typer.Option(min=1, max=1000, help="Of each trial that pastes something in.")] = 10,
     stills: Annotated[bool, typer.Option("--stills", help="Also score the corpus's still pictures.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
     report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("evaluation.html"),
+    keep: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the night renditions here, for the next run.")
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Clips played at once.  [default: one a core]")
     ] = None,
@@ -55,16 +60,15 @@ def evaluate(
     Options that name a folder, fold, clip, method or trial may be repeated.
     """
     require_learn_extra()
+    from edge.detect.folder import FOREST_FILE
     from edge.detect.forest import Forest
-    from edge.detect.proposer import FOREST_FILES
     from edge.detect.store import SHIPPED
-    from edge.learn.corpus import FOLDS, TEST_FOLD, read_clips, read_stills
+    from edge.learn.corpus import FOLDS, TEST_FOLD, read_clips, read_overlays, read_stills
     from edge.learn.evaluation.findings import gather
     from edge.learn.evaluation.runner import Runner
     from edge.learn.evaluation.tables import as_text
     from edge.learn.evaluation.trials import plan
     from edge.learn.folders import read_folders
-    from edge.scan.workers import cores
 
     if not (corpus or fire or quiet):
         raise FlamewatchError("name a corpus folder, or your own clips with --fire and --quiet")
@@ -90,13 +94,16 @@ def evaluate(
 
     methods = list(dict.fromkeys(method or (Method.FUSED, Method.FOREST)))
     runner = Runner(methods, sensitivity, models or SHIPPED, cross_fit, ablate, jobs or cores())
-    results, failures = runner.run(plan(clips, dict.fromkeys(stress or ()), tries))
+    overlays = [overlay for overlay in read_overlays(corpus) if overlay.fold in folds] if corpus else []
+    with TemporaryDirectory() as scratch:
+        trials = plan(clips, overlays, dict.fromkeys(stress or ()), tries, keep or Path(scratch))
+        results, failures = runner.run(trials)
     findings = gather(results, runner.run_stills(pictures), cross_fit) | {"unreadable": failures}
     print(json.dumps(findings) if as_json else as_text(findings), flush=True)
 
     from edge.learn.evaluation.report import as_html
 
-    importances = Forest.load(runner.folder(min(folds)) / FOREST_FILES[False]).importances
+    importances = Forest.load(runner.folder(min(folds)) / FOREST_FILE).importances
     try:
         report.write_text(as_html(findings, importances), encoding="utf-8", errors="replace")
     except OSError as error:

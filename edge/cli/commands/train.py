@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from edge.choices import Backbone
 from edge.cli.extras import require_learn_extra
 from edge.errors import FlamewatchError
 
@@ -27,12 +26,11 @@ def train(
         bool | None,
         typer.Option(
             "--networks/--keep-networks",
-            help="Train the networks (needs torch) or keep the shipped ones.  [default: train with a corpus]",
+            help="Train the verifier (needs torch) or keep the shipped one.  [default: train with a corpus]",
         ),
     ] = None,
-    backbone: Annotated[Backbone, typer.Option(help="Of the appearance network.")] = Backbone.MOBILENET,
     effort: Annotated[
-        float, typer.Option(min=0.001, max=100, help="Scales the networks' training steps.")
+        float, typer.Option(min=0.001, max=100, help="Scales the verifier's training steps.")
     ] = 1.0,
     cross_fit: Annotated[
         bool, typer.Option("--cross-fit", help="Also keep each fold's held-out models, for `evaluate`.")
@@ -43,15 +41,16 @@ def train(
     If it is stopped, the same command goes on from where it was.
     """
     require_learn_extra()
-    from edge.learn.corpus import read_clips, read_stills
+    from edge.learn.corpus import read_clips, read_overlays, read_stills
     from edge.learn.folders import read_folders
     from edge.learn.rebuild import Recipe, rebuild
 
     if not (corpus or fire or quiet):
         raise FlamewatchError("name a corpus folder, or your own clips with --fire and --quiet")
     clips = (read_clips(corpus) if corpus else []) + read_folders(fire or [], quiet or [])
-    recipe = Recipe(bool(corpus) if networks is None else networks, backbone, effort)
-    rebuild(clips, read_stills(corpus) if corpus else [], recipe, out, keep_held_out=cross_fit)
+    recipe = Recipe(bool(corpus) if networks is None else networks, effort)
+    stills, overlays = (read_stills(corpus), read_overlays(corpus)) if corpus else ([], [])
+    rebuild(clips, stills, overlays, recipe, out, keep_held_out=cross_fit)
     typer.echo(
         f"The models are in {out}. Compare them with the shipped ones before use: see `flamewatch evaluate`."
     )

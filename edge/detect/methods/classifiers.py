@@ -23,7 +23,7 @@ class Svm(NamedTuple):
         return float(np.exp(-distances) @ self.weights + self.bias)
 
 
-class Network(NamedTuple):
+class Perceptron(NamedTuple):
     """One hidden layer of tanh units."""
 
     hidden_weights: Floats
@@ -35,15 +35,15 @@ class Network(NamedTuple):
         return float(np.tanh(features @ self.hidden_weights + self.hidden_bias) @ self.weights + self.bias)
 
 
-Classifier = TypeVar("Classifier", Svm, Network)
+Classifier = TypeVar("Classifier", Svm, Perceptron)
 
 
-def pack(role: str, classifier: Svm | Network) -> dict[str, Floats]:
-    return {f"{role}_{name}": array for name, array in classifier._asdict().items()}
+def pack(classifier: Svm | Perceptron) -> dict[str, Floats]:
+    return {f"alone_{name}": array for name, array in classifier._asdict().items()}
 
 
-def unpack(role: str, kind: type[Classifier], arrays: Mapping[str, NDArray[Any]]) -> Classifier:
-    return kind(*(np.asarray(arrays[f"{role}_{name}"], np.float32, order="C") for name in kind._fields))
+def unpack(kind: type[Classifier], arrays: Mapping[str, NDArray[Any]]) -> Classifier:
+    return kind(*(np.asarray(arrays[f"alone_{name}"], np.float32, order="C") for name in kind._fields))
 
 
 def score(log_odds: float, threshold: float) -> float:

@@ -1,6 +1,5 @@
 """`dynamics`: colour, outline, texture and flicker. After Dimitropoulos, Tsalakanidou and Grammalidis."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,24 +9,22 @@ from numpy.typing import NDArray
 
 from edge.detect.methods.classifiers import Svm, score, unpack
 from edge.detect.methods.memory import Ring, RunningMedian
-from edge.detect.methods.pictures import Blob, crop, find_blobs, with_margin, working_picture
-from edge.detect.stages import Sighting
+from edge.detect.methods.pictures import Blob, find_blobs, working_picture
+from edge.detect.stages import Proposal
 from edge.detect.store import load_arrays
 from edge.frame import Floats, Frame, Picture
 from edge.jit import kernel
-from edge.region import Box
 
 Energies: TypeAlias = NDArray[np.uint16]
 
-THRESHOLD = 0.8  # log-odds, when used alone
+THRESHOLD = 0.8  # log-odds
 HISTORY = 50
 MIN_FLICKER_FRAMES = 10  # just after a start, one rise must not count as fast flicker
-SIDE = 48  # px, of a verified region
 COLOUR_STEP = 8  # levels in a cell of the colour table
 _CHAIN_CODES = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]])  # by [dy + 1, dx + 1]
 
 
-class Scene:
+class DynamicsScene:
     """Proposes moving pixels of flame colour, and remembers them and the picture's texture.
 
     `density` is the kernel density of flame colours by blue, green and red, in units of its threshold.
@@ -71,30 +68,18 @@ class Scene:
         return np.array(features, np.float32)
 
 
-def region_features(recent: Sequence[Frame], box: Box, density: Floats) -> Floats:
-    """Replay the region's past as a small scene of its own, whose candidate pixels make one blob."""
-    scene, around = Scene(density), with_margin(box)
-    masks = [scene.see(frame, crop(frame, around, SIDE)) for frame in recent[-HISTORY:]]
-    return scene.features(Blob((slice(0, SIDE), slice(0, SIDE)), around, masks[-1]))
-
-
 class Dynamics:
-    history = HISTORY
-
     def __init__(self, models: Path) -> None:
         arrays = load_arrays(models / "dynamics.npz")
         self._density = arrays["density"]
-        self._alone, self._verifier = unpack("alone", Svm, arrays), unpack("verifier", Svm, arrays)
-        self._scene = Scene(self._density)
+        self._svm = unpack(Svm, arrays)
+        self._scene = DynamicsScene(self._density)
 
-    def find(self, frame: Frame) -> list[Sighting]:
+    def find(self, frame: Frame) -> list[Proposal]:
         return [
-            Sighting(blob.box, score(self._alone.log_odds(self._scene.features(blob)), THRESHOLD))
+            Proposal(blob.box, score(self._svm.log_odds(self._scene.features(blob)), THRESHOLD))
             for blob in find_blobs(self._scene.see(frame, working_picture(frame)))
         ]
-
-    def verify(self, recent: Sequence[Frame], box: Box) -> float:
-        return self._verifier.log_odds(region_features(recent, box, self._density))
 
 
 def irregularity(mask: Picture) -> float:

@@ -7,18 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.detect.methods.classifiers import Network, score, unpack
+from edge.detect.methods.classifiers import Perceptron, score, unpack
 from edge.detect.methods.flow_features import flow_features
 from edge.detect.methods.memory import RunningMedian
 from edge.detect.methods.optical_flow import mass
 from edge.detect.methods.pictures import Blob, crop, find_blobs, with_margin, working_picture
-from edge.detect.stages import ANALYSIS_HZ, Sighting
+from edge.detect.stages import ANALYSIS_HZ, Proposal
 from edge.detect.store import load_arrays
 from edge.frame import Floats, Frame, Picture
 from edge.region import Box
 
-THRESHOLD = 0.0  # log-odds, when used alone
-HISTORY = 5
+THRESHOLD = 0.0  # log-odds
 SIDE = 72  # px
 CANDIDATE_MASS = 0.25
 _FLOORS = np.array([1e-6, 1e-6, 0.1, 1e-4], np.float32)  # keep a still region's logarithms finite
@@ -26,7 +25,7 @@ _FLOORS = np.array([1e-6, 1e-6, 0.1, 1e-4], np.float32)  # keep a still region's
 
 def region_features(recent: Sequence[Frame], box: Box) -> Floats:
     """The logarithms of the four features, averaged over each pair of frames."""
-    masses = [(frame.t, mass(crop(frame, with_margin(box), SIDE))) for frame in recent[-HISTORY:]]
+    masses = [(frame.t, mass(crop(frame, with_margin(box), SIDE))) for frame in recent]
     logarithms = []
     for (start, before), (end, after) in pairwise(masses):
         features = flow_features(before, after)
@@ -35,7 +34,7 @@ def region_features(recent: Sequence[Frame], box: Box) -> Floats:
     return np.asarray(np.mean(logarithms, axis=0) if logarithms else np.log(_FLOORS), np.float32)
 
 
-class Scene:
+class FlowScene:
     """Proposes blobs of flame colour that differ from the background."""
 
     def __init__(self) -> None:
@@ -52,18 +51,13 @@ class Scene:
 
 
 class Flow:
-    history = HISTORY
-
     def __init__(self, models: Path) -> None:
         arrays = load_arrays(models / "flow.npz")
-        self._alone, self._verifier = unpack("alone", Network, arrays), unpack("verifier", Network, arrays)
-        self._scene = Scene()
+        self._network = unpack(Perceptron, arrays)
+        self._scene = FlowScene()
 
-    def find(self, frame: Frame) -> list[Sighting]:
+    def find(self, frame: Frame) -> list[Proposal]:
         return [
-            Sighting(blob.box, score(self._alone.log_odds(self._scene.features(blob)), THRESHOLD))
+            Proposal(blob.box, score(self._network.log_odds(self._scene.features(blob)), THRESHOLD))
             for blob in find_blobs(self._scene.see(frame, working_picture(frame)))
         ]
-
-    def verify(self, recent: Sequence[Frame], box: Box) -> float:
-        return self._verifier.log_odds(region_features(recent, box))

@@ -1,6 +1,5 @@
 """`words`: a bag of colour and texture words, then a test that the blob keeps changing shape."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -11,15 +10,14 @@ from edge.detect.methods.classifiers import Svm, score, unpack
 from edge.detect.methods.codebook import SIDE, Codebook
 from edge.detect.methods.memory import Ring, RunningMedian
 from edge.detect.methods.pictures import Blob, crop, find_blobs, grey, window_of, with_margin, working_picture
-from edge.detect.stages import Sighting
+from edge.detect.stages import Proposal
 from edge.detect.store import load_arrays
 from edge.frame import Floats, Frame, Picture
 from edge.jit import kernel
 from edge.region import Box
 
-THRESHOLD = 1.6  # log-odds, when used alone
+THRESHOLD = 1.6  # log-odds
 HISTORY = 25
-SHAPE_SIDE = 48  # px, of a verified region's outline
 BACKGROUND_BANDS = 4  # of equal width, from black to white; each has its brightness threshold
 MOVING_VIEW = 0.5  # when this share of the picture moves, there is no background to subtract
 WRONG_SHAPE = -2.0  # the most that a blob's log-odds can be once it fails the stability test
@@ -29,7 +27,7 @@ def background_band(bgr: Picture) -> int:
     return int(grey(bgr[::4, ::4]).mean()) * BACKGROUND_BANDS // 256
 
 
-class Scene:
+class WordsScene:
     """Proposes bright pixels that differ from the background, and remembers which were bright."""
 
     def __init__(self, thresholds: Picture) -> None:
@@ -53,12 +51,6 @@ class Scene:
         return instability(self._bright[self._ring.recent(), rows, columns])
 
 
-def region_instability(recent: Sequence[Frame], box: Box, thresholds: Picture) -> Floats:
-    threshold = thresholds[background_band(crop(recent[-1], Box(0, 0, 1, 1), SHAPE_SIDE))]
-    greys = np.stack([grey(crop(frame, with_margin(box), SHAPE_SIDE)) for frame in recent[-HISTORY:]])
-    return instability((greys > threshold).view(np.uint8))
-
-
 def appearance(frame: Frame, box: Box) -> Picture:
     return crop(frame, with_margin(box), SIDE)
 
@@ -79,31 +71,22 @@ def wavers(instability: Floats, limits: Floats) -> bool:
 
 
 class Words:
-    history = HISTORY
-
     def __init__(self, models: Path) -> None:
         arrays = load_arrays(models / "words.npz")
         self._thresholds = arrays["thresholds"]
-        self._alone_limits, self._verifier_limits = arrays["alone_limits"], arrays["verifier_limits"]
+        self._limits = arrays["alone_limits"]
         self._codebook = Codebook(arrays["words"], float(arrays["bandwidth"]))
-        self._alone, self._verifier = unpack("alone", Svm, arrays), unpack("verifier", Svm, arrays)
-        self._scene = Scene(self._thresholds)
+        self._svm = unpack(Svm, arrays)
+        self._scene = WordsScene(self._thresholds)
 
-    def find(self, frame: Frame) -> list[Sighting]:
-        sightings = []
+    def find(self, frame: Frame) -> list[Proposal]:
+        proposals = []
         for blob in find_blobs(self._scene.see(frame, working_picture(frame))):
-            log_odds = self._alone.log_odds(self._codebook.encode(appearance(frame, blob.box)))
-            if log_odds > WRONG_SHAPE and not wavers(self._scene.instability(blob), self._alone_limits):
+            log_odds = self._svm.log_odds(self._codebook.encode(appearance(frame, blob.box)))
+            if log_odds > WRONG_SHAPE and not wavers(self._scene.instability(blob), self._limits):
                 log_odds = WRONG_SHAPE
-            sightings.append(Sighting(blob.box, score(log_odds, THRESHOLD)))
-        return sightings
-
-    def verify(self, recent: Sequence[Frame], box: Box) -> float:
-        log_odds = self._verifier.log_odds(self._codebook.encode(appearance(recent[-1], box)))
-        if log_odds <= WRONG_SHAPE:
-            return log_odds
-        shape = region_instability(recent, box, self._thresholds)
-        return log_odds if wavers(shape, self._verifier_limits) else WRONG_SHAPE
+            proposals.append(Proposal(blob.box, score(log_odds, THRESHOLD)))
+        return proposals
 
 
 @kernel

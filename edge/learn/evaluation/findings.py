@@ -6,6 +6,7 @@ from typing import Any
 
 from edge.learn.corpus import TEST_FOLD, Clip
 from edge.learn.evaluation.measures import Share, measure
+from edge.learn.evaluation.renditions import RENDITIONS
 from edge.learn.evaluation.runner import Result, StillResult
 from edge.learn.evaluation.stress import Stress
 from edge.learn.evaluation.trials import DISTORTIONS, PLAIN
@@ -32,7 +33,7 @@ def gather(results: Sequence[Result], stills: Sequence[StillResult], cross_fit: 
         same = Share.among(
             member.score.right == plain.get((variant, member.score.clip))
             for member in members
-            if group in DISTORTIONS
+            if group in DISTORTIONS or group in RENDITIONS
         )
         figures = {**measures._asdict(), "same_verdict": same}
         rows.append(
@@ -77,6 +78,8 @@ def _clip(result: Result) -> Row:
         "false_alarm_box": false_box,
         "false_suspects": score.false_suspects,
         "peak": score.peak,
+        "flame_peak": score.flame_peak,
+        "light": score.clip.light,
         "missed_frames": score.verdicts[True, False],
         "false_frames": score.verdicts[False, True],
         "monochrome": score.monochrome,

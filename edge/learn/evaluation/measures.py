@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.detect.fusion import ALARM
 from edge.incident import Notice
 from edge.learn.corpus import Clip
 from edge.model.event_type import EventType
@@ -41,7 +42,8 @@ class Score:
     false_alarms: int = 0
     false_suspects: int = 0
     first_false_alarm: tuple[float, Box] | None = None
-    peak: float = 0.0  # the highest confidence in any region, reported or not; 0.5 alarms
+    peak: float = 0.0  # the highest confidence in any region, reported or not
+    flame_peak: float = 0.0  # that of a region on the flame
     seconds: float = 0.0  # of original footage
     verdicts: Counter[tuple[bool, bool]] = field(default_factory=Counter)  # by (burning, said fire)
     monochrome: bool = False
@@ -58,6 +60,11 @@ class Score:
         return self.decoy is not None or not self.clip.fire
 
     @property
+    def settled(self) -> bool:
+        """Whether playing on could change nothing but its frames' verdicts, at any sensitivity."""
+        return self.found and not self.tempts and self.flame_peak >= max(ALARM.values())
+
+    @property
     def right(self) -> bool:
         return self.found == self.clip.fire and not self.false_alarms
 
@@ -70,7 +77,9 @@ class Score:
         sure = not self.clip.unsure(t)
         if sure and t >= SETTLING_S and not replayed:
             self.verdicts[self.clip.burning(t), any(region.fire for region in regions)] += 1
-        self.noticed = self.noticed or any(self._on_flame(region.box, t) for region in regions)
+        for region in regions:
+            if self._on_flame(region.box, t):
+                self.noticed, self.flame_peak = True, max(self.flame_peak, region.confidence)
         for notice in notices:
             box, alarm = notice.fire.box, notice.type is EventType.ALARM
             if self._on_flame(box, t):
@@ -87,7 +96,7 @@ class Score:
         return self.clip.burning(t) and (envelope is None or box.share_inside(envelope) >= SHARE_IN_FIRE_BOX)
 
 
-class Measures(NamedTuple):
+class Accuracy(NamedTuple):
     found: Share
     noticed: Share
     noticed_in_colour: Share
@@ -100,13 +109,13 @@ class Measures(NamedTuple):
     ms_a_frame: float
 
 
-def measure(scores: Sequence[Score], ignitions: Sequence[Score] = ()) -> Measures:
+def measure(scores: Sequence[Score], ignitions: Sequence[Score] = ()) -> Accuracy:
     """Composited `ignitions` count towards the delay and nothing else."""
     fires = [score for score in scores if score.clip.fire]
     quiet = [score for score in scores if score.tempts]
     delays = [score.delay for score in (*fires, *ignitions) if score.delay is not None]
     hours = sum(score.seconds for score in quiet) / 3600
-    return Measures(
+    return Accuracy(
         Share.among(score.found for score in fires),
         Share.among(score.noticed for score in fires),
         Share.among(score.noticed for score in fires if not score.monochrome),

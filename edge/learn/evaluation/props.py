@@ -18,7 +18,7 @@ _AMBER = np.array([0.04, 0.4, 1], np.float32)
 _SHUTTER_S = 1 / 50
 
 
-class Prop(Protocol):
+class TrialProp(Protocol):
     def area(self, frame: Frame) -> Box:
         """All of the picture that it ever covers."""
 

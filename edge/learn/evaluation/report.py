@@ -10,14 +10,17 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import expit
 
+from edge.choices import Method
 from edge.detect.features import FEATURE_NAMES
+from edge.detect.fusion import ALARM
 from edge.frame import Floats
 from edge.learn.evaluation.findings import Row
+from edge.learn.evaluation.renditions import RENDITIONS
 from edge.learn.evaluation.tables import caveat, tables
 from edge.learn.evaluation.trials import PLAIN
 
-ALARM_LINE = 0.5
 _MOST_BARS = 25
 _GOOD, _BAD = "#2b6cb0", "#c53030"
 
@@ -40,6 +43,8 @@ def _plots(rows: Sequence[Row], importances: Floats) -> Iterator[tuple[str, Axes
         yield f"Fires found and false alarms ({first['cameras']})", _trade_off(peers)
         yield f"How soon fires are found ({first['cameras']})", _delays(peers)
         yield f"How close quiet clips came to an alarm ({first['detector']})", _margins(first["clips"])
+    if fused := [row for row in rows if (row["detector"], row["cameras"]) == (Method.FUSED, "fixed")]:
+        yield "Fires found against false alarms, as the alarm line moves (fixed)", curves(fused)
     order = np.argsort(importances)
     axes = _axes("share of the forest's decrease in impurity")
     axes.barh([FEATURE_NAMES[index] for index in order], importances[order], color=_GOOD)
@@ -62,6 +67,25 @@ def _trade_off(rows: Sequence[Row]) -> Axes:
     return axes
 
 
+def curves(rows: Sequence[Row]) -> Axes:
+    """One for the plain clips and one for the night renditions, with each sensitivity marked."""
+    axes = _axes("% of quiet clips with an alarm")
+    lines = np.concatenate([expit(np.linspace(0, 8, 200)), list(ALARM.values())])
+    for label, trials in (("as filmed", {PLAIN}), ("night renditions", RENDITIONS.keys())):
+        clips = [clip for row in rows if row["trial"] in trials for clip in row["clips"]]
+        fires = [clip["flame_peak"] for clip in clips if clip["fire"]]
+        quiet = [clip["peak"] for clip in clips if not clip["fire"]]
+        if fires and quiet:
+            false, found = (100 * np.greater_equal.outer(peaks, lines).mean(0) for peaks in (quiet, fires))
+            (drawn,) = axes.plot(false[: -len(ALARM)], found[: -len(ALARM)], label=label)
+            for name, x, y in zip(ALARM, false[-len(ALARM) :], found[-len(ALARM) :], strict=True):
+                axes.plot(x, y, "o", color=drawn.get_color())
+                axes.annotate(name, (x, y), (6, -10), textcoords="offset points", color=drawn.get_color())
+            axes.legend(loc="lower right", frameon=False)
+    axes.set_ylabel("% of fires found")
+    return axes
+
+
 def _delays(rows: Sequence[Row]) -> Axes:
     axes = _axes("seconds since the first flame")
     for row in rows:
@@ -77,11 +101,12 @@ def _delays(rows: Sequence[Row]) -> Axes:
 
 def _margins(clips: Sequence[Row]) -> Axes:
     quiet = sorted((clip for clip in clips if not clip["fire"]), key=lambda clip: clip["peak"])[-_MOST_BARS:]
-    axes = _axes("highest confidence; the line is the alarm's")
+    axes = _axes("highest confidence; the lines alarm at high, normal and low sensitivity")
     colours = [_BAD if clip["false_alarms"] else _GOOD for clip in quiet]
     axes.barh(range(len(quiet)), [clip["peak"] for clip in quiet], color=colours or None)
     axes.set_yticks(range(len(quiet)), [clip["name"][:32] for clip in quiet])
-    axes.axvline(ALARM_LINE, color="black", linewidth=1)
+    for line in ALARM.values():
+        axes.axvline(line, color="black", linewidth=1)
     axes.set_xlim(0, 1)
     return axes
 

@@ -1,49 +1,38 @@
 """Plays each trial once, to all the detectors that are being compared, on every core."""
 
-import multiprocessing
-import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-from rich.console import Console
-from rich.progress import track
+from typing import NamedTuple
 
 from edge.capture.still import read_still
 from edge.choices import Method, Sensitivity
 from edge.detect.detector import Detector
-from edge.detect.looks import VERIFIERS
 from edge.detect.store import SHIPPED
 from edge.errors import FlamewatchError
 from edge.incident import Incidents
 from edge.learn.corpus import Still, model_folder
 from edge.learn.evaluation.measures import Score
 from edge.learn.evaluation.trials import PLAIN, Trial
+from edge.learn.work import spread
 
 _STILLS_A_JOB = 200
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
 
 class Variant(NamedTuple):
     method: Method
-    without: str | None = None
+    chain: bool = True
     loose: bool = False
 
     @property
     def name(self) -> str:
-        return self.method + (f" without {self.without}" if self.without else " loose" if self.loose else "")
+        return self.method + " without chain" * (not self.chain) + " loose" * self.loose
 
     def ablations(self) -> list["Variant"]:
-        if self.method is Method.FOREST:
-            return [self._replace(without="chain"), self._replace(loose=True)]
-        return [self._replace(without=name) for name in VERIFIERS] if self.method is Method.FUSED else []
+        return [self._replace(chain=False), self._replace(loose=True)] if self.method is Method.FOREST else []
 
 
 class Result(NamedTuple):
@@ -77,7 +66,7 @@ class Runner:
                 self._detector(Variant(method), fold).warm_up()
         results: list[Result] = []
         failures = []
-        for outcome in self._spread(self._try, trials, "clips"):
+        for outcome in spread([partial(self._try, trial) for trial in trials], "clips", self.jobs):
             if isinstance(outcome, str):
                 failures.append(outcome)
             else:
@@ -92,11 +81,16 @@ class Runner:
         batches = [
             fold[at : at + _STILLS_A_JOB] for fold in folds for at in range(0, len(fold), _STILLS_A_JOB)
         ]
-        return list(chain.from_iterable(self._spread(self._judge, batches, "stills")))
+        return list(
+            chain.from_iterable(
+                spread([partial(self._judge, batch) for batch in batches], "stills", self.jobs)
+            )
+        )
 
     def _detector(self, variant: Variant, fold: int) -> Detector:
-        method, without, loose = variant
-        return Detector(method, self.sensitivity, self.folder(fold), without=without, loose=loose)
+        return Detector(
+            variant.method, self.sensitivity, self.folder(fold), chain=variant.chain, loose=variant.loose
+        )
 
     def _try(self, trial: Trial) -> list[Result] | str:
         try:
@@ -126,6 +120,8 @@ class Runner:
                 score.cpu_s += time.process_time() - began
                 score.peak = max(score.peak, float(detector.peak))
                 score.add(clip_t, regions, notices, replayed=clip_t != frame.t)
+            if trial.group != PLAIN and all(score.settled for *_, score in watchers):
+                break
         for detector, _, score in watchers:
             score.monochrome = detector.monochrome
         return [
@@ -139,12 +135,3 @@ class Runner:
             StillResult(still, any(region.fire for region in detector.judge_still(read_still(still.path))))
             for still in stills
         ]
-
-    def _spread(self, work: Callable[[Job], Outcome], jobs: Sequence[Job], label: str) -> Iterator[Outcome]:
-        console = Console(stderr=True)
-        die_on_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        with ProcessPoolExecutor(self.jobs, multiprocessing.get_context("fork"), die_on_interrupt) as pool:
-            outcomes = pool.map(work, jobs)
-            yield from track(
-                outcomes, label, len(jobs), console=console, transient=True, disable=not console.is_terminal
-            )

@@ -1,6 +1,7 @@
 """The findings as tables and notes, the same in the terminal and in the report."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -80,14 +81,17 @@ def _stress(title: str, rows: Sequence[Row]) -> Table:
 
 def _notes(subject: str, clips: Sequence[Row], margins: bool = False) -> Iterator[str]:
     kinds = {
-        "missed": [f"{c['name']} (peak {c['peak']:.2f})" for c in clips if c["fire"] and not c["found"]],
+        "missed": [f"{c['name']} (peak {c['peak']:.3f})" for c in clips if c["fire"] and not c["found"]],
         "false alarm": [f"{c['name']} (at {c['false_alarm_t']:.1f} s)" for c in clips if c["false_alarms"]],
     }
+    lights = Counter(c["light"] for c in clips if c["fire"] and c["light"])
+    found = Counter(c["light"] for c in clips if c["found"])
+    kinds["found by light"] = [f"{light} {found[light]}/{count}" for light, count in sorted(lights.items())]
     if margins:
         near = [c for c in clips if not c["fire"] and not c["false_alarms"] and c["peak"]]
         near.sort(key=lambda clip: -clip["peak"])
         kinds["slow"] = [f"{c['name']} ({c['delay_s']:.1f} s)" for c in clips if (c["delay_s"] or 0) > SLOW_S]
-        kinds["nearest to a false alarm"] = [f"{c['name']} (peak {c['peak']:.2f})" for c in near[:CLOSEST]]
+        kinds["nearest to a false alarm"] = [f"{c['name']} (peak {c['peak']:.3f})" for c in near[:CLOSEST]]
     return (f"{subject}: {kind}: {', '.join(names)}" for kind, names in kinds.items() if names)
 
 

@@ -14,14 +14,16 @@ from edge.capture.video import read_video
 from edge.errors import FlamewatchError
 from edge.frame import Frame, Picture, resize
 from edge.learn import distortions
-from edge.learn.composite import Cutout, cut_flame
-from edge.learn.corpus import Clip
+from edge.learn.camera.actors import StagedFlame
+from edge.learn.composite import MARGINS, Cutout, cut_flame
+from edge.learn.corpus import Clip, Overlay
 from edge.learn.distortions import Distortion, compressed
 from edge.learn.evaluation.measures import Score
-from edge.learn.evaluation.props import Beacon, CarriedPicture, ChoppedLamp, PastedFlame, Prop
+from edge.learn.evaluation.props import Beacon, CarriedPicture, ChoppedLamp, PastedFlame, TrialProp
+from edge.learn.evaluation.renditions import INFRARED, RENDITIONS, Renderer
 from edge.learn.evaluation.stress import Stress
 from edge.learn.labels import FlameLabeller, pixel_slices
-from edge.learn.playback import forward_and_back, mosaic
+from edge.learn.playback import TILE, forward_and_back, mosaic
 
 PLAIN = "plain"
 QUIET_S = 20.0
@@ -30,6 +32,7 @@ IGNITION_S = 3.0
 LAMP_HERTZ = (0.5, 10, 2, 5, 1, 7, 3)
 BEACON_HERTZ = (2, 1, 3, 1.5)
 SMALL_WIDTHS = (0.01, 0.003)
+SMOKY = (Stress.SMOKE, Stress.STEAM)
 CAMERA_1080P = {"b": "4M"}
 _BRIGHTEST_BACKDROP = 150
 _PATCH_PIXELS = 16  # a detector's box is whole patches, so it reaches this far past a tiny flame
@@ -52,6 +55,7 @@ class Recorded:
     group: str
     clip: Clip
     distort: Distortion | None = None
+    footage: Path | None = None  # in place of the clip's own
 
     @property
     def name(self) -> str:
@@ -59,7 +63,7 @@ class Recorded:
 
     def play(self) -> Iterator[tuple[Frame, float]]:
         """Each frame, and the time that it is scored at."""
-        frames = read_video(self.clip.path)
+        frames = read_video(self.footage or self.clip.path)
         return forward_and_back(
             self.distort(frames) if self.distort else frames, 0 if self.clip.fire else QUIET_S
         )
@@ -75,9 +79,10 @@ class Staged:
     group: str
     clip: Clip
     detail: str
-    decoy: Prop | None = None
+    decoy: TrialProp | None = None
     flame: PastedFlame | None = None
     tiles: tuple[Path, ...] = ()
+    night: bool = False
 
     @property
     def name(self) -> str:
@@ -86,7 +91,7 @@ class Staged:
     def play(self) -> Iterator[tuple[Frame, float]]:
         seconds = self.flame.lit + PASTED_FIRE_S if self.flame else QUIET_S
         if self.tiles:
-            frames = compressed(map(self._dressed, mosaic(self.tiles, seconds)), CAMERA_1080P)
+            frames = compressed(self._filmed(mosaic(self.tiles, seconds)), CAMERA_1080P)
         else:
             backdrop = (frame for frame, _ in forward_and_back(read_video(self.clip.path), seconds))
             frames = map(self._dressed, takewhile(lambda frame: frame.t <= seconds, backdrop))
@@ -99,6 +104,16 @@ class Staged:
             truth = replace(truth, fire_intervals=((self.flame.lit, math.inf),), fire_box=box)
         return Score(truth, self.decoy.area(frame) if self.decoy else None)
 
+    def _filmed(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        if not (self.night and self.flame):
+            return map(self._dressed, frames)
+        cutout, x, y, width = self.flame.cutout, self.flame.x, self.flame.y, self.flame.width
+        wide, high = (3 * side for side in TILE)
+        flame = StagedFlame(
+            cutout, x * wide, y * high, MARGINS * width * wide, INFRARED.flame_gain, firelight=1
+        )
+        return replace(INFRARED, spill=INFRARED.spill / 3).film(frames, [flame])
+
     def _dressed(self, frame: Frame) -> Frame:
         for prop in filter(None, (self.decoy, self.flame)):
             frame = prop.onto(frame)
@@ -108,14 +123,35 @@ class Staged:
 Trial = Recorded | Staged
 
 
-def plan(clips: Sequence[Clip], stresses: Collection[Stress], tries: int) -> list[Trial]:
+def plan(
+    clips: Sequence[Clip], overlays: Sequence[Overlay], stresses: Collection[Stress], tries: int, folder: Path
+) -> list[Trial]:
+    """Night renditions are filmed now, into `folder`."""
     if Stress.ALL in stresses:
-        stresses = [stress for stress in Stress if stress is not Stress.ALL]
+        stresses = [
+            stress for stress in Stress if stress is not Stress.ALL and (overlays or stress not in SMOKY)
+        ]
+    if any(stress in SMOKY for stress in stresses) and all(overlay.flame for overlay in overlays):
+        raise FlamewatchError("the smoke and steam trials need a corpus with smoke in its overlays.jsonl")
     trials: list[Trial] = [Recorded(PLAIN, clip) for clip in clips]
     for stress in stresses:
         if stress in DISTORTIONS:
             trials += [Recorded(stress, clip, DISTORTIONS[stress]) for clip in clips if clip.real_time]
-    if staged := [stress for stress in stresses if stress not in DISTORTIONS]:
+        elif stress in RENDITIONS:
+            filmed = Renderer(overlays, folder).film(
+                RENDITIONS[stress].night, [c for c in clips if c.real_time]
+            )
+            trials += [
+                Recorded(stress, clip, RENDITIONS[stress].finish, path) for clip, path in filmed.items()
+            ]
+        elif stress is Stress.STEAM:
+            smokes = [Clip(each.path, each.path.stem, each.fold) for each in overlays if not each.flame]
+            trials += [
+                Recorded(stress, clip, distort)
+                for clip in smokes
+                for distort in (None, distortions.monochrome)
+            ]
+    if staged := [stress for stress in stresses if stress not in {*DISTORTIONS, *RENDITIONS, Stress.STEAM}]:
         stages = _stages(clips, tries)
         trials += [trial for stress in staged for stage in stages for trial in stage.trials(stress)]
     return trials
@@ -141,7 +177,9 @@ class Stage:
             tiles = tuple(clip.path for clip in self.backdrops)
             for width in SMALL_WIDTHS:  # in the first tile
                 flame = PastedFlame(self.cutout, x / 3, y / 3, width)
-                yield Staged(f"{width:.1%} wide in 1080p", backdrop, name, flame=flame, tiles=tiles)
+                for night in (False, True):
+                    group = f"{width:.1%} wide in 1080p" + " at night" * night
+                    yield Staged(group, backdrop, name, flame=flame, tiles=tiles, night=night)
         else:
             detail, decoy = self._decoy(stress, x + math.copysign(0.22, 0.5 - x), y, size)
             yield Staged(stress, backdrop, detail, decoy)
@@ -158,7 +196,7 @@ class Stage:
             places, key=lambda place: max(luma[int(16 * place[1]), int(16 * place[0])], _BRIGHTEST_BACKDROP)
         )
 
-    def _decoy(self, stress: Stress, x: float, y: float, size: float) -> tuple[str, Prop]:
+    def _decoy(self, stress: Stress, x: float, y: float, size: float) -> tuple[str, TrialProp]:
         if stress is Stress.PICTURE:
             # In turn a photograph, and a frozen flame with no edge to give it away.
             kind, bgra = (

@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
-from edge.detect.methods.classifiers import Classifier, Network, Svm
+from edge.detect.methods.classifiers import Classifier, Perceptron, Svm
 from edge.detect.methods.codebook import Codebook
 from edge.detect.methods.surf import describe
 from edge.frame import Floats, Picture
@@ -47,7 +47,7 @@ class Samples(NamedTuple):
         return self.take(np.concatenate(drawn))
 
 
-def fit_network(samples: Samples) -> Network:
+def fit_network(samples: Samples) -> Perceptron:
     mean, spread = samples.features.mean(axis=0), samples.features.std(axis=0) + 1e-6
     network = MLPClassifier([HIDDEN_UNITS], "tanh", solver="lbfgs", alpha=10.0, max_iter=150, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early is meant
@@ -59,7 +59,7 @@ def fit_network(samples: Samples) -> Network:
         network.coefs_[1][:, 0],
         network.intercepts_[1][0],
     )
-    return Network(*(np.asarray(array, np.float32) for array in arrays))
+    return Perceptron(*(np.asarray(array, np.float32) for array in arrays))
 
 
 def fit_svm(samples: Samples, *, standardise: bool, gamma: float, cost: float) -> Svm:

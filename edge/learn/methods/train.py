@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.detect.methods.classifiers import pack
 from edge.detect.store import save_arrays
@@ -15,7 +14,7 @@ from edge.learn.corpus import Clip, model_folder, training_folds
 from edge.learn.labels import FlameLabeller
 from edge.learn.methods import fitting
 from edge.learn.methods.colours import FlameColours, fit_colours, sample_flame
-from edge.learn.methods.examples import Job, clip_examples
+from edge.learn.methods.examples import clip_examples
 from edge.learn.methods.fitting import Samples, fit_calibrated
 from edge.learn.work import Arrays, gather, run_all
 
@@ -29,7 +28,7 @@ fit_words = partial(fitting.fit_svm, standardise=False, gamma=1.0, cost=0.5)
 
 
 def train_methods(clips: Sequence[Clip], out: Path, held_out: Sequence[int | None], work: Path) -> None:
-    """Write flow.npz, dynamics.npz and words.npz beside the forests in `out`. It resumes from `work`."""
+    """Write flow.npz, dynamics.npz and words.npz in `out`. It resumes from `work`."""
     labeller = FlameLabeller()
     burning = [clip for clip in clips if clip.fire]
     pixels = dict(
@@ -42,10 +41,8 @@ def train_methods(clips: Sequence[Clip], out: Path, held_out: Sequence[int | Non
 
     # Sped-up footage would teach motion wrongly. Each clip is seen by stages fitted without its fold.
     usable = [clip for clip in clips if clip.real_time]
-    jobs = [Job(clip, colours[clip.fold], model_folder(out, clip.fold)) for clip in usable]
-    examples = dict(
-        zip(usable, gather(partial(clip_examples, labeller), jobs, work / "methods"), strict=True)
-    )
+    sample = partial(_examples, labeller, colours)
+    examples = dict(zip(usable, gather(sample, usable, work / "methods"), strict=True))
     fits = [
         partial(_fit_methods, _learnable(examples, fold), colours[fold], model_folder(out, fold))
         for fold in held_out
@@ -53,36 +50,36 @@ def train_methods(clips: Sequence[Clip], out: Path, held_out: Sequence[int | Non
     run_all(fits, "method models")
 
 
+def _examples(labeller: FlameLabeller, colours: Mapping[int | None, FlameColours], clip: Clip) -> Arrays:
+    return clip_examples(labeller, colours[clip.fold], clip)
+
+
 def _learnable(results: ByClip, held_out: int | None) -> ByClip:
     return {clip: rows for clip, rows in results.items() if rows and clip.fold in training_folds(held_out)}
 
 
 def _fit_methods(examples: ByClip, colours: FlameColours, folder: Path) -> None:
-    codebook = fitting.fit_codebook(pool(examples, "alone_words").draw(fitting.CODEBOOK_PICTURES).features)
-    flow: dict[str, NDArray[Any]] = {}
-    dynamics: dict[str, NDArray[Any]] = {"density": colours.density}
-    words: dict[str, NDArray[Any]] = {
-        "thresholds": colours.thresholds,
-        "words": codebook.words,
-        "bandwidth": np.array(codebook.bandwidth),
-    }
-    for role in ("alone", "verifier"):
-        flows, flickers, shapes = (
-            pool(examples, f"{role}_{name}").draw(SAMPLES) for name in ("flow", "dynamics", "shape")
-        )
-        flow |= pack(role, fit_calibrated(fitting.fit_network, flows))
-        dynamics |= pack(role, fit_calibrated(fit_dynamics, flickers))
-        crops = pool(examples, f"{role}_words").draw(WORDS_SAMPLES)
-        encoded = crops._replace(features=np.array([codebook.encode(picture) for picture in crops.features]))
-        machine = fit_calibrated(fit_words, encoded)
-        words |= pack(role, machine._replace(support=machine.support.astype(np.float16)))  # half the file
-        words[f"{role}_limits"] = fitting.shape_limits(shapes)
-    for name, arrays in (("flow", flow), ("dynamics", dynamics), ("words", words)):
-        save_arrays(folder / f"{name}.npz", True, **arrays)
+    codebook = fitting.fit_codebook(pool(examples, "words").draw(fitting.CODEBOOK_PICTURES).features)
+    flows, flickers, shapes = (pool(examples, name).draw(SAMPLES) for name in ("flow", "dynamics", "shape"))
+    save_arrays(folder / "flow.npz", True, **pack(fit_calibrated(fitting.fit_network, flows)))
+    dynamics = pack(fit_calibrated(fit_dynamics, flickers))
+    save_arrays(folder / "dynamics.npz", True, density=colours.density, **dynamics)
+    crops = pool(examples, "words").draw(WORDS_SAMPLES)
+    encoded = crops._replace(features=np.array([codebook.encode(picture) for picture in crops.features]))
+    machine = fit_calibrated(fit_words, encoded)
+    save_arrays(
+        folder / "words.npz",
+        True,
+        thresholds=colours.thresholds,
+        words=codebook.words,
+        bandwidth=codebook.bandwidth,
+        alone_limits=fitting.shape_limits(shapes),
+        **pack(machine._replace(support=machine.support.astype(np.float16))),  # half the file
+    )
 
 
 def pool(examples: ByClip, kind: str) -> Samples:
-    """The rows of one role and kind, from every clip."""
+    """The rows of one kind, from every clip."""
     having = {clip: rows for clip, rows in examples.items() if f"{kind}_flame" in rows}
     flames = [rows[f"{kind}_flame"] for rows in having.values()]
     if not any(flame.any() for flame in flames) or all(flame.all() for flame in flames):

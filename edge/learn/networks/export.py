@@ -12,7 +12,7 @@ from edge.detect.store import FORMAT
 
 def to_onnx(network: Any, shape: tuple[int, ...], *, any_size: bool = False) -> Any:
     exported, example = io.BytesIO(), (torch.zeros(1, *shape),)
-    axes = {"planes": {2: "height", 3: "width"}} if any_size else None
+    axes = {"planes": {2: "height", 3: "width"}} if any_size else {"planes": {0: "batch"}}
     # The newer exporter writes the trainer's file paths into the model.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(

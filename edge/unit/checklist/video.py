@@ -6,11 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from edge.capture.cadence import BREAK_S
-from edge.capture.health import SYMPTOMS, Fault, PictureMeasures, Stillness, colourless, grey_levels
+from edge.capture.health import SYMPTOMS, Fault, PictureMeasures, Stillness, grey_levels
 from edge.capture.live import KEY_FRAME_WAIT_S, Camera
 from edge.capture.settings import WideSettings
 from edge.capture.supervision import MEMORY_S
 from edge.capture.tamper import REFERENCE_FILE, ReferenceFile, TamperReference, edges
+from edge.detect.colour import colourless
 from edge.detect.detector import SLOWEST_HZ, Detector
 from edge.detect.stages import ANALYSIS_HZ
 from edge.errors import FlamewatchError

@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from edge.detect.specks import Specks
+from edge.detect.small_targets import SmallTargets
 from edge.frame import Frame
 
 ORANGE, BLUE = (40, 150, 255), (255, 200, 120)
 
 
 def marked(paint):
-    """The patches that are specks after four seconds of searches."""
-    specks, random = Specks(), np.random.default_rng(0)
+    """The patches that are small targets after four seconds of searches."""
+    targets, random = SmallTargets(), np.random.default_rng(0)
     for search in range(20):
         picture = random.integers(80, 86, (96, 130, 3), np.uint8)
         paint(picture, search)
         scores = np.zeros((12, 16), np.uint8)
-        specks.mark(Frame.from_bgr(picture, search / 5), scores, 45)
+        targets.mark(Frame.from_bgr(picture, search / 5), scores, 45)
     return np.argwhere(scores).tolist()
 
 
@@ -22,7 +22,7 @@ def flicker(picture, search, colour=ORANGE, x=66):
     picture[42 + 2 * (search % 2) : 46, x : x + 2] = colour
 
 
-def test_a_flickering_speck_of_eight_pixels_is_marked():
+def test_a_flickering_target_of_eight_pixels_is_marked():
     assert marked(flicker) == [[5, 8]]
 
 
@@ -42,5 +42,5 @@ def among_restless_things(picture, search):
     ],
     ids=["steady", "a clock's digit", "blue", "travelling", "among restless things"],
 )
-def test_other_specks_are_not(paint):
+def test_other_targets_are_not(paint):
     assert marked(paint) == []

@@ -1,4 +1,4 @@
-"""Exports the describer: the first blocks of DINOv2-small, unchanged but for eight-bit weights."""
+"""Exports the backbone: the first blocks of DINOv2-small, unchanged but for eight-bit weights."""
 
 import logging
 from pathlib import Path
@@ -10,13 +10,13 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import nn
 from torch.nn import functional
 
-from edge.detect.scrutiny import TOKEN
+from edge.detect.backbone import TOKEN
 from edge.learn.networks.export import to_onnx
 
 _BLOCKS = 8  # of 12; the last four add nothing on flames, and would not fit the wheel
 
 
-class Describer(nn.Module):  # type: ignore[misc]
+class BackboneNetwork(nn.Module):  # type: ignore[misc]
     """Levels 0 to 255 in; one vector for the whole picture, then one for each token, out."""
 
     def __init__(self) -> None:
@@ -37,8 +37,8 @@ class Describer(nn.Module):  # type: ignore[misc]
         return functional.layer_norm(body.blocks[:_BLOCKS](tokens), [body.embed_dim])
 
 
-def export_describer(path: Path) -> None:
-    model = to_onnx(Describer(), (3, 6 * TOKEN, 6 * TOKEN), any_size=True)
+def export_backbone(path: Path) -> None:
+    model = to_onnx(BackboneNetwork(), (3, 6 * TOKEN, 6 * TOKEN), any_size=True)
     unfinished = path.with_suffix(".partial")
     logging.disable(logging.WARNING)  # advice on preprocessing, which a transformer does not need
     # Seven of the eight bits: with all eight, x86 processors without VNNI saturate and give other answers.

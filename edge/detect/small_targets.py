@@ -1,4 +1,4 @@
-"""Specks that keep flickering in calm surroundings: flames of a few pixels, which a patch's means lose."""
+"""Small targets: a few pixels that keep flickering in calm surroundings. A patch's means would lose them."""
 
 import numpy as np
 from numpy import uint8, uint16, uint32, uint64
@@ -10,19 +10,19 @@ from edge.jit import inline, kernel
 # From one search to the next; above sensor noise. By day a flame may change in redness alone.
 _LUMA_CHANGE, _RED_CHANGE = 8, 4
 _MEMORY = 10  # searches
-_RESTLESS = 115  # of 255: the share of them in which a speck changes
+_RESTLESS = 115  # of 255: the share of them in which a target changes
 _RING = 2  # patches away: sixteen of them
-_CALM = 4  # the whole ring may be this many times as restless as the speck
-_DIMMEST, _BRIGHTER = 110, 30  # levels of red in a speck's best pixel: in itself, and over the ring
-_BLUEST = 127  # of V
+_CALM = 4  # the whole ring may be this many times as restless as the target
+_DIMMEST, _BRIGHTER = 110, 30  # levels of red in a target's best pixel: in itself, and over the ring
+_BLUEST = 125  # of V
 
 
-class Specks:
+class SmallTargets:
     def __init__(self) -> None:
         self._last: tuple[Picture, Picture, Picture] | None = None
 
     def mark(self, frame: Frame, scores: Picture, score: int) -> None:
-        """Raise each speck's patch to at least `score`."""
+        """Raise each target's patch to at least `score`."""
         luma, red = frame.planes[0].view(), frame.planes[2].view()
         luma.flags.writeable = red.flags.writeable = False  # so that one compiled version serves all
         old_luma, old_red, unrest = self._last or (luma, red, np.zeros_like(scores))

@@ -1,15 +1,12 @@
-"""Suspects. The detector here knows the truth: benchmarks/look_closer.py measures the real one."""
-
-import random
+"""Suspects. The detector here knows the truth: benchmarks/zoom_verification.py measures the real one."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge.ptz.scheduler import Scheduler
-from edge.ptz.targets import GLIMMER, Target, ZoomOutcome, ZoomResult
+from edge.ptz.targets import Target, ZoomOutcome, ZoomResult
 from edge.region import Box, Verdict
-from hw_sim.props import Lamp, Prop
 from tests.ptz.scene import Scene
 
 SMALL = {"width": 0.6, "fire": False}
@@ -81,7 +78,6 @@ def turn_away_on_arrival(scene):
         (lambda scene: setattr(scene.zoom, "lost", True), "no picture"),
         (lambda scene: setattr(scene.unit.head, "jammed", True), "did not move"),
         (lambda scene: setattr(scene.unit.zoom, "defocus", 4), "out of focus"),
-        (lambda scene: setattr(scene.oracle, "monochrome", True), "no colour"),
         (
             lambda scene: scene.oracle.verdicts.update({scene.unit.world.props[0]: Verdict.SUSPECT}),
             "doubtful",
@@ -141,43 +137,3 @@ def test_every_target_gets_its_turn_and_new_fires_come_first(kinds):
     assert visits[: len(fires)] == fires
     for target, (fire, works) in zip(targets, kinds, strict=True):
         assert visits.count(target) == 1 if works and not fire else visits.count(target) >= 2
-
-
-class Speck(Lamp):
-    """A light that flickers, which the wide detector has not listed."""
-
-    def layer(self, t, size):
-        return super().layer(t, size) * random.Random(t).uniform(0.1, 1)
-
-
-def add_speck(scene, bearing, flame):
-    speck = scene.unit.world.add(Prop(Speck(), bearing, -14, 0.7))
-    if flame:
-        scene.oracle.verdicts[speck] = Verdict.FIRE
-    return speck
-
-
-def test_a_glimmer_that_is_flame_is_promoted_and_vouched_for_while_it_lasts(scene):
-    speck = add_speck(scene, 12, flame=True)
-    look = scene.next_look()
-    assert (look.key, look.outcome) == (GLIMMER, ZoomOutcome.PROMOTED)
-    assert scene.unit.wide.box_of(speck).share_inside(look.box) > 0.5
-    scene.controller.targets = [Target("fire", look.box, fire=True)]
-    scene.run(16)
-    assert sum(look.key == GLIMMER for look in scene.looks) >= 4
-    scene.unit.world.remove(speck)
-    scene.run(5)
-    scene.looks.clear()
-    scene.run(12)
-    assert not any(look.key == GLIMMER for look in scene.looks)
-
-
-def test_other_glimmers_get_one_look_each_and_nobody_hears_of_them(scene):
-    add_speck(scene, -20, flame=False)
-    add_speck(scene, 12, flame=False)
-    scene.unit.world.add(Prop(Lamp(), 25, -14, 0.7))
-    scene.run(30)
-    assert scene.oracle.looks == 1
-    scene.run(70)
-    assert scene.oracle.looks == 2
-    assert not scene.looks

@@ -1,4 +1,4 @@
-"""Looking closer at a suspect: the detector judges the zoom picture, and must be able to see to say no."""
+"""Zoom verification: the detector judges a suspect in the zoom picture, and must be able to see to say no."""
 
 from typing import NamedTuple, Protocol
 
@@ -18,11 +18,8 @@ _LEAST_GAIN = 2.5  # times larger than in the wide picture, or the look adds not
 _LEAST_SHARPNESS = 1.8
 
 
-class Watcher(Protocol):
+class RegionFinder(Protocol):
     """What is needed of edge.Detector."""
-
-    @property
-    def monochrome(self) -> bool: ...
 
     def observe(self, frame: Frame) -> list[Region]: ...
 
@@ -36,7 +33,7 @@ class Judgement(NamedTuple):
     confidence: float = 0.0
 
 
-def look_closer(box: Box, aimer: Aimer, detector: Watcher, clock: Clock) -> Judgement:
+def verify_by_zoom(box: Box, aimer: Aimer, detector: RegionFinder, clock: Clock) -> Judgement:
     want = aimer.framing(box)
     *_, shot = aimer.shots(want)
     if aimer.zoom is None or shot.frame is None:
@@ -64,8 +61,6 @@ def look_closer(box: Box, aimer: Aimer, detector: Watcher, clock: Clock) -> Judg
         doubt: str | None = "it is doubtful in the zoom picture too"
     elif changes < _LEAST_RATE * (arrived - began):
         doubt = "the zoom picture is frozen or too slow"
-    elif detector.monochrome:
-        doubt = "the zoom picture has no colour"
     else:
         doubt = _doubt_about_view(aimer, shot, frame)
     return Judgement(
