@@ -118,9 +118,7 @@ def history(folder: Path) -> None:
             page = stack.enter_context(chromium()).new_page(viewport=DESK)
             page.goto(unit.link())
             page.wait_for_selector(".live-wide[data-live=true]")
-            search = (
-                "document.querySelector('[type=search]').value = 'absent'; document.forms[0].requestSubmit()"
-            )
+            search = "location.hash = 'history?search=absent'"
             steps = [
                 ("History", "location.hash = 'history'", "tbody tr"),
                 ("one incident", "document.querySelector('tbody a').click()", ".incident.closed"),

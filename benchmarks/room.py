@@ -88,7 +88,9 @@ def main() -> None:
             )
             time.sleep(3)
             stored = room.get("incidents?limit=500")["incidents"]
-            whole = sum(len(room.get(f"incidents/{each['id']}")["media"]) == 2 for each in stored)
+            whole = sum(
+                pictures.keys() <= room.get(f"incidents/{each['id']}")["media"].keys() for each in stored
+            )
         print(
             f"Of {4 * tenth} alarms, {tenth} sent with the room killed, {whole} are stored with both pictures"
         )

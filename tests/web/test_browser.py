@@ -68,6 +68,7 @@ def test_fire_alarm_zoom_picture_acknowledge_mark_false_mask_undo(unit, page):
 
 def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
     page.goto(unit.link())
+    drag(page, (0.1, 0.3) * 2)  # the next takes its place, which is no failure
     drag(page, (0.7, 0.4, 0.8, 0.5))
     expect(page.locator(".live-wide .outline.footprint")).to_be_attached()
 
@@ -76,6 +77,7 @@ def test_dragging_aims_the_zoom_camera_and_its_footprint_follows(unit, page):
         return corners and all(0.66 < x < 0.84 and 0.36 < y < 0.54 for x, y in corners)
 
     until(on_target, 60)
+    expect(page.locator(".toast")).to_have_count(0, timeout=1000)
     press(page, "Back to automatic")
     until(lambda: unit.service.api.head.status().state != "with an operator")
 
@@ -84,11 +86,14 @@ def test_a_fire_takes_the_zoom_camera_from_an_idle_operator_and_the_page_says_so
     page.goto(unit.link())
     drag(page, (0.2, 0.2, 0.3, 0.3))
     expect(page.get_by_role("button", name="Back to automatic")).to_be_visible()
-    incident = raise_alarm(unit)
-    note = until(lambda: unit.service.api.head.status().note, 20)
-    expect(page.locator("figure:has(.live-zoom)")).to_contain_text(note)
-    unit.send("POST", f"incidents/{incident.id}/reset").raise_for_status()
-    until(lambda: unit.service.api.head.status().state != "with an operator")
+    unit.send("PUT", "demo/east", {"on": True}).raise_for_status()
+    [incident] = until(unit.incidents, 60)
+    expect(page.locator("figure:has(.live-zoom)")).to_contain_text(
+        "fire took the zoom camera", timeout=20_000
+    )
+    unit.send("PUT", "demo/east", {"on": False}).raise_for_status()
+    until(lambda: not unit.service.api.pipeline().latest.regions)
+    unit.send("POST", f"incidents/{incident['id']}/reset").raise_for_status()
 
 
 def test_an_installer_sets_up_on_a_phone(unit, page):

@@ -60,19 +60,25 @@ function Drawing({camera, areas, draft, setDraft}) {
       <${LivePicture} role="wide" camera=${camera.name} still=${camera.still} onPick=${mayAct() && pick}>
         ${["zone", "mask"].map(kind => others(kind).map(area => outline(kind, area)))}
         ${points.length > 0 && outline("draft", {points: untangled(points)})}
-        ${points.map((point, index) => html`<${Corner} point=${point} onMove=${to => edit({points: points.with(index, to)})} />`)}
+        ${points.map(
+          (point, index) =>
+            html`<${Corner} point=${point} onMove=${to => edit({points: points.with(index, to)})} />`,
+        )}
       <//>
     </div>
     ${
       mayAct() &&
-      html`<p>Drag a box, or tap the corners, and drag a corner to move it. A zone names a place in alarms. A mask holds alarms back.</p>
+      html`<p>Drag a box, or tap the corners, and drag a corner to move it.${" "}
+        A zone names a place in alarms. A mask holds alarms back.</p>
       <div class="toolbar">
         <${Entry} label="Name" maxlength="100" value=${name} onType=${name => edit({name})} />
         ${
           of?.kind !== "mask" &&
-          html`<${Choice} label="A zone's sensitivity" options=${SENSITIVITIES} value=${sensitivity} onPick=${sensitivity => edit({sensitivity})} />`
+          html`<${Choice} label="A zone's sensitivity" options=${SENSITIVITIES} value=${sensitivity}
+            onPick=${sensitivity => edit({sensitivity})} />`
         }
-        <${Entry} label="Hours, if not always" placeholder="Mon-Fri 06:00-18:00" value=${hours ?? ""} onType=${hours => edit({hours})} />
+        <${Entry} label="Hours, if not always" placeholder="Mon-Fri 06:00-18:00" value=${hours ?? ""}
+          onType=${hours => edit({hours})} />
       </div>
       <div class="actions">
         ${of ? saving(of.kind, "Save changes") : [saving("zone", "Save as zone"), saving("mask", "Save as mask")]}
@@ -106,7 +112,11 @@ function Area({kind, area, camera, minutes, setDraft}) {
     ${
       mayAct() &&
       html`<div class="actions">
-      ${kind === "zone" && html`<${Button} class="pause ${paused ? "on" : ""}" work=${pause}>${paused ? "End pause" : "Pause"}<//>`}
+      ${
+        kind === "zone" &&
+        html`<${Button} class="pause ${paused ? "on" : ""}" work=${pause}>
+        ${paused ? "End pause" : "Pause"}<//>`
+      }
       ${by && html`<button onClick=${adjust}>Change</button><${Button} work=${remove}>Remove…<//>`}
     </div>`
     }
@@ -119,14 +129,21 @@ export function Areas({camera, children}) {
     [minutes, setMinutes] = useState(15);
   const list = (kind, none) =>
     html`<ul class="rows">
-      ${areas[`${kind}s`].map(area => html`<${Area} key=${area.name} camera=${camera.name} ...${{kind, area, minutes, setDraft}} />`)}
+      ${areas[`${kind}s`].map(
+        area =>
+          html`<${Area} key=${area.name} camera=${camera.name} ...${{kind, area, minutes, setDraft}} />`,
+      )}
       ${!areas[`${kind}s`].length && html`<li class="empty">${error ? "Not known" : none}</li>`}
     </ul>`;
   return html`<div class="setup">
     <${Drawing} ...${{camera, areas, draft, setDraft}} />
     <div class="stack">
       <${Panel} title="Zones">
-        ${mayAct() && html`<${Choice} label="A pause for hot work ends by itself after" options=${PAUSES} value=${minutes} onPick=${setMinutes} />`}
+        ${
+          mayAct() &&
+          html`<${Choice} label="A pause for hot work ends by itself after" options=${PAUSES} value=${minutes}
+          onPick=${setMinutes} />`
+        }
         ${list("zone", "None. Only a zone can be paused.")}
       <//>
       <${Panel} title="Masks">${list("mask", "None.")}<//>

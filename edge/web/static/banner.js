@@ -42,7 +42,9 @@ export function showAlarms() {
 }
 
 export const Notices = ({kind, items}) =>
-  html`<ul class="notices">${items.map(({unit, key, text}) => html`<li key="${unit}/${key}">${icon(kind)}<bdi>${text}</bdi></li>`)}</ul>`;
+  html`<ul class="notices">${items.map(
+    ({unit, key, text}) => html`<li key="${unit}/${key}">${icon(kind)}<bdi>${text}</bdi></li>`,
+  )}</ul>`;
 
 function List({kind, title, name}) {
   const items = conditions()[name];

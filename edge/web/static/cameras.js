@@ -23,7 +23,8 @@ function statesOf({name, seeing, still}) {
 
 export function CameraPicker({view, chosen, unchosen}) {
   const link = (href, current, content, title) =>
-    html`<a key=${href} class="button" href=${href} title=${title} aria-current=${current ? "page" : null}>${content}</a>`;
+    html`<a key=${href} class="button" href=${href} title=${title} aria-current=${current ? "page" : null}>
+      ${content}</a>`;
   const ofCamera = camera => {
     const states = statesOf(camera);
     return link(

@@ -21,12 +21,15 @@ export function Coverage({camera}) {
     ${
       value &&
       html`<div class="coverage">
-      <div class="picture"><${Media} src="/api/coverage.jpg?${address}" alt="The picture, coloured by coverage" /></div>
+      <div class="picture"><${Media} src="/api/coverage.jpg?${address}"
+        alt="The picture, coloured by coverage" /></div>
       <div class="stack">
         <p>${sentence(value.note)}</p>
         ${value.zoom && html`<${Choice} label="Seen by" options=${WAYS} value=${zoom} onPick=${setZoom} />`}
         <small>The smallest flame that it finds, in ${value.unit}</small>
-        <ul class="legend">${value.bands.map(({colour, label}) => html`<li><i style=${{background: colour}} />${label}</li>`)}</ul>
+        <ul class="legend">${value.bands.map(
+          ({colour, label}) => html`<li><i style=${{background: colour}} />${label}</li>`,
+        )}</ul>
       </div>
     </div>`
     }

@@ -21,7 +21,8 @@ const PERIODS = [
 // It spans the whole period up to now, so that readings which have stopped show as a gap.
 function Plot({hot, points, since, hours, width}) {
   if (!points.length)
-    return html`<p class="empty">No readings in this period. The unit logs one every 30 s, if it has a sensor.</p>`;
+    return html`<p class="empty">
+      No readings in this period. The unit logs one every 30 s, if it has a sensor.</p>`;
   const readings = points.map(({time, celsius}) => [Date.parse(time), celsius]),
     values = readings.map(([, celsius]) => celsius);
   const start = Date.parse(since),
@@ -51,7 +52,8 @@ function Plot({hot, points, since, hours, width}) {
     ];
   };
   const levels = Array.from({length: (high - low) / 10 + 1}, (_, at) => low + 10 * at);
-  return html`<svg class="plot" viewBox="0 0 ${width} ${HEIGHT}" role="img" aria-label="Peak ${Math.max(...values)} °C">
+  return html`<svg class="plot" viewBox="0 0 ${width} ${HEIGHT}" role="img"
+    aria-label="Peak ${Math.max(...values)} °C">
     ${levels.map(celsius => [level(celsius, "grid"), text(LEFT - 6, y(celsius) + 4, "end", `${celsius} °C`)])}
     ${["start", "middle", "end"].map(tick)}
     ${level(hot, "hot")}${text(LEFT + 6, y(hot) + 16, "start", `Analysis slows above ${hot} °C`)}
@@ -79,7 +81,10 @@ export function Health() {
       <${Panel} title="Now"><${Pairs} rows=${rows} /><//>
       <${Panel} title="Temperature">
         <${Choice} label="Period" options=${PERIODS} value=${hours} onPick=${setHours} />
-        <div ref=${chart}>${value && html`<${Plot} ...${value} hours=${hours} width=${chart.current.clientWidth} />`}<${Problem} text=${error} /></div>
+        <div ref=${chart}>${
+          value && html`<${Plot} ...${value} hours=${hours} width=${chart.current.clientWidth} />`
+        }<${Problem}
+          text=${error} /></div>
       <//>
     </div>
   `;

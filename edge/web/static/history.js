@@ -41,11 +41,13 @@ function midnight(day, daysLater) {
 function Day({label, name, filters}) {
   const [first] = useState(filters[name]); // setting the value would wipe a date that is half typed
   const onInput = ({target}) => setFilter(name, target.value);
-  return html`<${Field} label=${label}><input type="date" min=${FIRST_DAY} max=${LAST_DAY} defaultValue=${first} onInput=${onInput} /><//>`;
+  return html`<${Field} label=${label}><input type="date" min=${FIRST_DAY} max=${LAST_DAY}
+    defaultValue=${first} onInput=${onInput} /><//>`;
 }
 
 const Filter = ({label, name, filters, options}) =>
-  html`<${Choice} label=${label} options=${[["", "All"], ...options]} value=${filters[name]} onPick=${value => setFilter(name, value)} />`;
+  html`<${Choice} label=${label} options=${[["", "All"], ...options]} value=${filters[name]}
+    onPick=${value => setFilter(name, value)} />`;
 
 const namesAsOptions = (names, chosen) =>
   inOrder([...new Set([...names, chosen].filter(Boolean))]).map(name => [name, name]);
@@ -78,15 +80,23 @@ function Listing({title, path, exports, list, hint, headings, row, filters, chil
   );
   return html`<${Panel} title=${title}>
     <div class="toolbar">
-      <${Entry} label="Search" type="search" maxlength="200" placeholder=${hint} value=${filters.search} onType=${text => setFilter("search", text)} />
-      ${inRoom() && html`<${Filter} label="Unit" name="unit" filters=${filters} options=${namesAsOptions(world.units.keys(), filters.unit)} />`}
+      <${Entry} label="Search" type="search" maxlength="200" placeholder=${hint} value=${filters.search}
+        onType=${text => setFilter("search", text)} />
+      ${
+        inRoom() &&
+        html`<${Filter} label="Unit" name="unit" filters=${filters}
+        options=${namesAsOptions(world.units.keys(), filters.unit)} />`
+      }
       <${Day} label="From" name="from" filters=${filters} />
       <${Day} label="To" name="to" filters=${filters} />
       ${children}
     </div>
     <div class="actions">
       Export these:
-      ${Object.entries(EXPORTS).map(([format, label]) => html`<a class="button" href="/api/${exports}/${format}?${asked}" download>${label}</a>`)}
+      ${Object.entries(EXPORTS).map(
+        ([format, label]) =>
+          html`<a class="button" href="/api/${exports}/${format}?${asked}" download>${label}</a>`,
+      )}
     </div>
     <${Problem} text=${error} />
     <${Table} headings=${headings}>${value?.items.map(row)}<//>
@@ -99,11 +109,13 @@ function Listing({title, path, exports, list, hint, headings, row, filters, chil
 
 function incidentRow(each) {
   const link = html`<a href="#incident/${each.id}">Incident ${each.number}</a>`;
-  return html`<${Row} key=${each.id} cells=${[link, dated(each.opened), named(place(each)), standing(each)]} />`;
+  return html`<${Row} key=${each.id}
+    cells=${[link, dated(each.opened), named(place(each)), standing(each)]} />`;
 }
 
 export const History = ({filters}) =>
-  html`<${Listing} title="History" path="incidents" exports="export" list="incidents" hint="Place, name or “incident 4”"
+  html`<${Listing} title="History" path="incidents" exports="export" list="incidents"
+    hint="Place, name or “incident 4”"
     headings=${["Number", "Opened", "Place", "State"]} row=${incidentRow} filters=${filters}>
     <${Filter} label="Show" name="only" filters=${filters} options=${[
       ["open", "Open"],
@@ -115,7 +127,8 @@ function logRow({seq, type, timestamp, data, picture}) {
   const more = [
     data.incident_id && html`<a href="#incident/${data.incident_id}">Open</a>`,
     picture &&
-      html`<a href=${picture} target="_blank"><${Media} class="thumbnail" src=${picture} alt="Picture" loading="lazy" /></a>`,
+      html`<a href=${picture} target="_blank">
+        <${Media} class="thumbnail" src=${picture} alt="Picture" loading="lazy" /></a>`,
   ];
   return html`<${Row} key=${seq} cells=${[dated(timestamp), named(data.summary ?? type), more]} />`;
 }

@@ -36,7 +36,11 @@ function FalseAlarm({incident: opened}) {
   }
   const actions = html`
     <${Button} work=${() => settle(false)} disabled=${marked}>Mark false<//>
-    ${!inRoom() && html`<${Button} work=${() => settle(true)} disabled=${!mask}>${marked ? "Add the mask" : "Mark false and mask"}<//>`}
+    ${
+      !inRoom() &&
+      html`<${Button} work=${() => settle(true)} disabled=${!mask}>
+      ${marked ? "Add the mask" : "Mark false and mask"}<//>`
+    }
   `;
   const masking = inRoom()
     ? "A mask is drawn on the unit's own console."
@@ -56,7 +60,7 @@ function FalseAlarm({incident: opened}) {
 
 function askOrReset(incident) {
   if (!(incident.alarmed && incident.burning)) return reset(incident, false);
-  const text = `${place(incident)}, incident ${incident.number}. Resetting closes it, and flame that is still there will alarm anew.`;
+  const text = `${place(incident)}, incident ${incident.number}. Flame that is still there will alarm anew.`;
   askFirst("This fire may still be burning", text, "Reset anyway", () => reset(incident, false));
 }
 
@@ -64,9 +68,11 @@ function askOrReset(incident) {
 function Actions({incident, lost}) {
   const {id, state, alarmed, false_alarm} = incident;
   return html`<div class="actions slots">
-    <${Button} class="primary" disabled=${state !== "alarm"} work=${() => api("POST", `incidents/${id}/acknowledge`)}>Acknowledge<//>
+    <${Button} class="primary" disabled=${state !== "alarm"}
+      work=${() => api("POST", `incidents/${id}/acknowledge`)}>Acknowledge<//>
     <${Button} disabled=${state === "closed" || lost} work=${() => askOrReset(incident)}>Reset<//>
-    <${Button} disabled=${!alarmed || false_alarm || lost} work=${() => openDialog(FalseAlarm, {incident})}>False alarm…<//>
+    <${Button} disabled=${!alarmed || false_alarm || lost}
+      work=${() => openDialog(FalseAlarm, {incident})}>False alarm…<//>
   </div>`;
 }
 
@@ -75,7 +81,8 @@ export const offerMask = incident => openDialog(FalseAlarm, {incident});
 export function Evidence({name, caption, src, poster, missing = `No ${name} picture`}) {
   const file =
     name === "clip"
-      ? html`<${Media} tag="video" src=${src} poster=${poster} controls muted playsinline preload=${poster ? "none" : "metadata"} />`
+      ? html`<${Media} tag="video" src=${src} poster=${poster} controls muted playsinline
+        preload=${poster ? "none" : "metadata"} />`
       : html`<a href=${src} target="_blank"><${Media} src=${src} alt=${caption} loading="lazy" /></a>`;
   return html`<figure class=${name}>
     ${src ? file : html`<p class="missing">${missing}</p>`}<figcaption>${caption}</figcaption>
@@ -85,7 +92,7 @@ export function Evidence({name, caption, src, poster, missing = `No ${name} pict
 function flameNote({state, burning, acknowledged_by}, lost) {
   if (state === "closed") return "";
   if (!lost) return burning ? "" : "Flame is no longer seen.";
-  return `The unit is lost: this is what it last said.${acknowledged_by ? " It gets the acknowledgement if it returns." : ""}`;
+  return `The unit is lost: ${acknowledged_by ? "it hears of that if it returns" : "this is what it last said"}.`;
 }
 
 export function Card({incident, children}) {
@@ -101,18 +108,24 @@ export function Card({incident, children}) {
     ["Zoom", data.zoom_verified === false && `It may show the wrong place: ${data.zoom_note}`],
   ];
   return html`<article class="incident ${state}" ref=${useSteady(alarmed)}>
-    <h2>${icon(alarmed ? "fire" : "suspect")}<a href="#incident/${id}" title=${place(incident)}>${named(place(incident))}</a></h2>
+    <h2>${icon(alarmed ? "fire" : "suspect")}<a href="#incident/${id}" title=${place(incident)}>
+      ${named(place(incident))}</a></h2>
     ${mayAct() && html`<${Actions} incident=${incident} lost=${lost} />`}
     <div class="about">
-      <p class="standing">${standing(incident)}. <span class=${lost ? "unheard" : null}>${flameNote(incident, lost)}</span></p>
+      <p class="standing">${standing(incident)}. <span class=${lost ? "unheard" : null}>
+        ${flameNote(incident, lost)}</span></p>
       <${Pairs} rows=${rows} />
     </div>
     <div class="evidence">
       <${Evidence} name="wide" caption="Wide, recorded" src=${media.wide} />
-      ${(has_zoom || media.zoom) && html`<${Evidence} name="zoom" caption="Zoom, recorded" src=${media.zoom} />`}
+      ${
+        (has_zoom || media.zoom) &&
+        html`<${Evidence} name="zoom" caption="Zoom, recorded" src=${media.zoom} />`
+      }
       ${
         !inRoom() &&
-        html`<${Evidence} name="clip" caption=${making && url ? "Clip so far" : "Clip, recorded"} src=${url} poster=${media.wide}
+        html`<${Evidence} name="clip" caption=${making && url ? "Clip so far" : "Clip, recorded"} src=${url}
+          poster=${media.wide}
         missing=${making ? "The clip is being made" : "No clip"} />`
       }
     </div>

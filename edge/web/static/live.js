@@ -87,6 +87,10 @@ export function LivePicture({role, camera, still, onPick, title, note, children}
       ${still && html`<p class="doubt">This picture has stopped changing</p>`}
       <p class="missing">No live picture from the ${role} camera</p>
     </div>
-    ${title && html`<figcaption><b><bdi>${title}</bdi>, ${!found ? "no picture" : still ? "may be frozen" : "live"}</b>${note}</figcaption>`}
+    ${
+      title &&
+      html`<figcaption><b><bdi>
+      ${title}</bdi>, ${!found ? "no picture" : still ? "may be frozen" : "live"}</b>${note}</figcaption>`
+    }
   </figure>`;
 }

@@ -18,8 +18,10 @@ export function Login({problem, done}) {
   }
   return html`<form class="panel login" onSubmit=${onSubmit} onInput=${() => error !== problem && setError()}>
     <h2>Log in to Flamewatch</h2>
-    <${Field} label="Name"><input name="name" autocomplete="username" autocapitalize="none" required autofocus /><//>
-    <${Field} label="Password"><input name="password" type="password" autocomplete="current-password" required /><//>
+    <${Field} label="Name"><input name="name" autocomplete="username"
+      autocapitalize="none" required autofocus /><//>
+    <${Field} label="Password"><input name="password" type="password"
+      autocomplete="current-password" required /><//>
     <${Problem} text=${error} />
     <button class="primary">Log in</button>
   </form>`;

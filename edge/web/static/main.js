@@ -35,7 +35,8 @@ function Header({current}) {
   const link = ([name, [label]]) =>
     label && html`<a href="#${name}" aria-current=${name === current ? "page" : null}>${label}</a>`;
   return html`<header>
-    <b class="title"><img src="/static/icon.svg" alt="" />${named(inRoom() ? "Monitoring room" : (theUnit()?.name ?? "Flamewatch"))}</b>
+    <b class="title"><img src="/static/icon.svg" alt="" />
+      ${named(inRoom() ? "Monitoring room" : (theUnit()?.name ?? "Flamewatch"))}</b>
     <nav>${[...views].map(link)}</nav>
     <span class="user">${named(session.name)}${session.role === "viewer" && " (view only)"}</span>
     <${Button} work=${logOut}>Log out<//>
@@ -64,7 +65,12 @@ function Page() {
         }
       <//>
     </main>
-    ${dialog && connection === "up" ? html`<${Guarded}><${dialog.view} ...${dialog.props} /><//>` : html`<${Toast} />`}
+    ${
+      dialog && connection === "up"
+        ? html`<${Guarded}>
+      <${dialog.view} ...${dialog.props} /><//>`
+        : html`<${Toast} />`
+    }
   `;
 }
 

@@ -38,7 +38,12 @@ export function outline(kind, {box, points = corners(box), name}) {
   const [y, shift] =
     kind === "mask" && bottom < 0.9 ? [bottom, 0] : top > 0.08 && kind !== "zone" ? [top, -100] : [top, 0];
   return html`
-    <svg class="outline ${kind}" viewBox="0 0 1 1" preserveAspectRatio="none"><polygon points=${points.join(" ")} /></svg>
-    ${name && html`<span class="tag ${kind}" style=${{...at([Math.min(left, 0.85), y]), translate: `0 ${shift}%`}}>${name}</span>`}
+    <svg class="outline ${kind}" viewBox="0 0 1 1" preserveAspectRatio="none">
+      <polygon points=${points.join(" ")} /></svg>
+    ${
+      name &&
+      html`<span class="tag ${kind}"
+      style=${{...at([Math.min(left, 0.85), y]), translate: `0 ${shift}%`}}>${name}</span>`
+    }
   `;
 }

@@ -38,7 +38,8 @@ function step({id, type, timestamp, data, files, undelivered}) {
     html`<a href=${href} target="_blank">${name}</a>`,
     " ",
   ]);
-  return html`<${Row} key=${id} cells=${[dated(timestamp), [happened(type, data), ...notes].filter(Boolean).join(" "), links]} />`;
+  return html`<${Row} key=${id}
+    cells=${[dated(timestamp), [happened(type, data), ...notes].filter(Boolean).join(" "), links]} />`;
 }
 
 function Peak({incident: {peak, data, media}}) {
@@ -51,7 +52,11 @@ function Peak({incident: {peak, data, media}}) {
   return html`<${Panel} title="At its worst">
     <p>${sentence(facts.filter(Boolean).join(", "))}</p>
     <div class="evidence peak">
-      ${["wide", "zoom"].map(name => html`<${Evidence} name=${name} caption="${sentence(name)}, at the peak" src=${media[`peak_${name}`]} />`)}
+      ${["wide", "zoom"].map(
+        name =>
+          html`<${Evidence} name=${name} caption="${sentence(name)}, at the peak"
+        src=${media[`peak_${name}`]} />`,
+      )}
     </div>
   <//>`;
 }
@@ -68,8 +73,13 @@ function Keeping({incident}) {
       ${kept ? "Stop keeping" : "Keep from deletion"}
     <//>
     <${Button} disabled=${kept || !closed || !Object.keys(media).length} work=${erase}>Delete media…<//>
-    <${Button} disabled=${!false_alarm} work=${() => api("DELETE", `${path}/false-alarm`)}>Undo “marked false”<//>
-    ${!inRoom() && html`<${Button} disabled=${!false_alarm} work=${() => offerMask(incident)}>Mask this place…<//>`}
+    <${Button} disabled=${!false_alarm}
+      work=${() => api("DELETE", `${path}/false-alarm`)}>Undo “marked false”<//>
+    ${
+      !inRoom() &&
+      html`<${Button} disabled=${!false_alarm}
+      work=${() => offerMask(incident)}>Mask this place…<//>`
+    }
   `;
 }
 

@@ -11,7 +11,8 @@ const GRADES = {ok: ["watching", "OK"], note: ["suspect", "Note"], FAIL: ["lost"
 
 export function finding({name, grade, text}) {
   const [shape, word] = GRADES[grade];
-  return html`<li>${icon(shape)}<span><b>${sentence(name)}: ${word}</b><small>${sentence(text)}</small></span></li>`;
+  return html`<li>${icon(shape)}<span><b>${sentence(name)}: ${word}</b><small>
+    ${sentence(text)}</small></span></li>`;
 }
 
 function Trial({title, label, path, camera, findings, children}) {
@@ -24,7 +25,11 @@ function Trial({title, label, path, camera, findings, children}) {
   };
   return html`<${Panel} title=${title}>
     <p>${children}</p>
-    ${mayAct() && html`<${Button} disabled=${state === "running"} work=${() => api("POST", `${path}?${query({camera})}`)}>${label}<//>`}
+    ${
+      mayAct() &&
+      html`<${Button} disabled=${state === "running"}
+      work=${() => api("POST", `${path}?${query({camera})}`)}>${label}<//>`
+    }
     ${time && html`<small>Started by ${by}, ${when(time)}${result.camera && several() && `, for ${result.camera}`}</small>`}
     <ul class="rows findings">${found[state]?.()}</ul>
     <${Problem} text=${error} />
@@ -40,7 +45,7 @@ const arrivals = ({outcomes}) =>
       }))
     : [{name: "test alarm", grade: "FAIL", text: "there is no channel, so an alarm would reach nobody"}];
 
-export const Trials = ({camera, calibrates}) => html`<div class="trials">
+export const Trials = ({camera, calibrates, children}) => html`<div class="trials">
   <${Trial} title="Checklist" label="Run the checklist" path="checklist" findings=${result => result.findings}>
     Tries the cameras, head, channels and board. The head moves.
   <//>
@@ -54,4 +59,5 @@ export const Trials = ({camera, calibrates}) => html`<div class="trials">
     The zoom camera looks round for a minute or two. A fire interrupts it.
   <//>`
   }
+  ${children}
 </div>`;

@@ -43,7 +43,7 @@ function Details({name}) {
   const unit = world.units.get(name);
   if (!unit)
     return html`<${Dialog} title=${name} leave="Close"><p>It has been removed from the room.</p><//>`;
-  const text = `${name} leaves the page until it speaks again. Its ${count(unit.incidents.length, "open incident")} will be recorded as never reset.`;
+  const text = `${name} leaves the page until it speaks again. Any open incident is recorded as never reset.`;
   const remove = () =>
     askFirst("Remove this unit?", text, "Remove", () => api("DELETE", `units?${query({name})}`));
   const actions =
@@ -73,8 +73,10 @@ function note(unit, states) {
 
 const Tile = ({unit, states}) =>
   useMemo(
-    () => html`<button class="unit ${states[0]}" title=${note(unit, states)} onClick=${() => openDialog(Details, {name: unit.name})}>
-      <b>${named(unit.name)}</b><span class="icons">${states.map(icon)}</span><span class="note">${note(unit, states)}</span>
+    () => html`<button class="unit ${states[0]}" title=${note(unit, states)}
+      onClick=${() => openDialog(Details, {name: unit.name})}>
+      <b>${named(unit.name)}</b><span class="icons">${states.map(icon)}</span><span class="note">
+        ${note(unit, states)}</span>
     </button>`,
     [unit],
   );

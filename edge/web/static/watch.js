@@ -57,10 +57,12 @@ function Wide({camera: {name, served, still}}) {
       if (mine === aims.current) throw error; // or a later click took its place
     });
   }
+  const paused = zones.filter(zone => pausesAt(name).some(pause => pause.zone === zone.name));
   const steers = served && mayAct();
-  return html`<${LivePicture} role="wide" camera=${name} still=${still} onPick=${steers && (box => act(() => aim(box)))}
+  return html`<${LivePicture} role="wide" camera=${name} still=${still}
+    onPick=${steers && (box => act(() => aim(box)))}
     title=${several() ? name : "Wide"} note=${steers && "Click or drag to aim the zoom camera"}>
-    ${zones.filter(zone => pausesAt(name).some(pause => pause.zone === zone.name)).map(({name, points}) => outline("zone", {points, name: `Paused: ${name}`}))}
+    ${paused.map(({name, points}) => outline("zone", {points, name: `Paused: ${name}`}))}
     ${masks.filter(mask => mask.in_hours).map(({points}) => outline("mask", {points, name: "masked"}))}
   <//>`;
 }
@@ -69,7 +71,11 @@ function Zoom() {
   const {head, zoom_still} = theUnit();
   const note = html`
     ${head && (head.note || `Camera is ${head.state}`)}
-    ${mayAct() && head?.state === "with an operator" && html`<${Button} work=${() => api("DELETE", "aim")}>Back to automatic<//>`}
+    ${
+      mayAct() &&
+      head?.state === "with an operator" &&
+      html`<${Button} work=${() => api("DELETE", "aim")}>Back to automatic<//>`
+    }
   `;
   return html`<${LivePicture} role="zoom" still=${zoom_still} title="Zoom" note=${note} />`;
 }
@@ -82,16 +88,20 @@ function Cameras({number}) {
   const shown = chosen ? [chosen] : cameras.filter(each => first.includes(each));
   return html`
     <${CameraPicker} view="watch" chosen=${chosen} unchosen=${cameras.length > room ? "Alarms first" : "All"} />
-    <div class="cameras">${shown.map(each => html`<${Wide} key=${each.name} camera=${each} />`)}${has_zoom && html`<${Zoom} key="" />`}</div>
+    <div class="cameras">${shown.map(each => html`<${Wide} key=${each.name} camera=${each} />`)}${
+      has_zoom && html`<${Zoom} key="" />`
+    }</div>
     <${Notices} kind="trouble" items=${troublesOf(theUnit())} />
   `;
 }
 
 const demoSwitch = ({name, label, on}) =>
-  html`<${Button} key=${name} class=${on ? "on" : null} work=${() => api("PUT", `demo/${name}`, {on: !on})}>${label}<//>`;
+  html`<${Button} key=${name} class=${on ? "on" : null} work=${() => api("PUT", `demo/${name}`, {on: !on})}>
+    ${label}<//>`;
 
 export const Watch = ({subject}) => html`
-  <div class="actions simulator" role="group" aria-label="Simulator">${mayAct() && world.switches.map(demoSwitch)}</div>
+  <div class="actions simulator" role="group" aria-label="Simulator">
+    ${mayAct() && world.switches.map(demoSwitch)}</div>
   <div class="watch">
     <${Incidents} />
     <div class="stack">${inRoom() ? html`<${Units} />` : html`<${Cameras} number=${subject} />`}</div>

@@ -77,7 +77,8 @@ export function Dialog({title, children, actions, leave = "Cancel"}) {
   return html`<dialog ref=${ref} aria-label=${title} onClose=${closeDialog}>
     <h2><bdi>${title}</bdi></h2>
     ${children}
-    <div class="actions" ref=${useSteady()}><button onClick=${closeDialog} autofocus>${leave}</button>${actions}</div>
+    <div class="actions" ref=${useSteady()}><button onClick=${closeDialog} autofocus>${leave}</button>
+      ${actions}</div>
     <${Toast} />
   </dialog>`;
 }
@@ -108,13 +109,16 @@ export const Choice = ({label, options, value, onPick}) =>
   <//>`;
 
 export const Entry = ({label, value = "", onType, ...attributes}) =>
-  html`<${Field} label=${label}><input value=${value} onInput=${({target}) => onType(target.value)} ...${attributes} /><//>`;
+  html`<${Field} label=${label}><input value=${value} onInput=${({target}) => onType(target.value)}
+    ...${attributes} /><//>`;
 
 export const Panel = ({title, children}) =>
   html`<section class="panel" aria-label=${title}><h2>${title}</h2>${children}</section>`;
 
 export const Pairs = ({rows}) =>
-  html`<dl>${rows.filter(([, value]) => value).map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
+  html`<dl>${rows
+    .filter(([, value]) => value)
+    .map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
 
 export const Problem = ({text}) => text && html`<p class="error" role="alert">${sentence(text)}</p>`;
 
