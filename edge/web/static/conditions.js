@@ -2,7 +2,7 @@
 
 import {inRoom} from "./api.js";
 import {openIncidents, world} from "./feed.js";
-import {place, sentence, when} from "./words.js";
+import {dated, place, sentence, when} from "./words.js";
 
 const BLINDING = /^wide\.(lost|frozen|covered|dark|glare|defocused|turned|unusable)(?:@(.*))?$/s;
 // Not seeing, then not telling, then seeing less well. The rest follow.
@@ -18,7 +18,7 @@ const ofCamera = (key, name) => (name === "wide" ? key : `${key}@${name}`);
 const cameraCalled = name => (name === "wide" ? "The wide camera" : name);
 
 // A trouble stays raised while its fault comes and goes, and is raised only once a fault has lasted.
-export function troublesOf({troubles, cameras, lost, heard}) {
+function findTroubles({troubles, cameras, lost, heard}) {
   const again = inRoom() ? "It had a picture when last heard" : "It has a picture at the moment";
   const found = Object.entries(troubles).map(([key, message]) => {
     const [, fault, camera = "wide"] = key.match(BLINDING) ?? [];
@@ -36,10 +36,14 @@ export function troublesOf({troubles, cameras, lost, heard}) {
     }));
   const silence = {
     key: "lost",
-    text: `Lost. ${heard ? `Last heard ${when(heard)}` : "Not heard since the room started"}`,
+    text: `Lost. ${heard ? `Last heard ${dated(heard)}` : "Not heard since the room started"}`,
   };
   return worstFirst(lost ? [silence, ...found] : [...found, ...doubts]);
 }
+
+const known = new WeakMap(); // a room has thousands of units, and replaces only those that change
+
+export const troublesOf = unit => known.get(unit) ?? known.set(unit, findTroubles(unit)).get(unit);
 
 export const pausesOf = ({name, paused}) =>
   paused.map(({camera, zone, by, until}) => ({

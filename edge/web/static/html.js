@@ -3,7 +3,7 @@
 import htm from "./vendor/htm.js";
 import {h} from "./vendor/preact.js";
 
-export {useErrorBoundary, useLayoutEffect, useMemo, useRef, useState} from "./vendor/hooks.js";
+export {useErrorBoundary, useLayoutEffect, useRef, useState} from "./vendor/hooks.js";
 export {render} from "./vendor/preact.js";
 
 export const html = htm.bind(h);

@@ -101,11 +101,12 @@ export function Card({incident, children}) {
   const {lost, clips, has_zoom = true} = world.units.get(unit) ?? {lost: inRoom()};
   const {url = media.clip, making} = clips?.[id] ?? {};
   const reasons = [...new Set([data.cause, ...(data.reasons ?? [])])].filter(Boolean).join("; ");
+  const zoomCaption = data.zoom_verified === false ? "Zoom, place uncertain" : "Zoom, recorded";
   const rows = [
     ["When", `${when(alarmed ?? opened)}, incident ${number}`],
     ["Where", sentence(direction(data))],
-    ["Why", sentence(reasons)],
     ["Zoom", data.zoom_verified === false && `It may show the wrong place: ${data.zoom_note}`],
+    ["Why", sentence(reasons)],
   ];
   return html`<article class="incident ${state}" ref=${useSteady(alarmed)}>
     <h2>${icon(alarmed ? "fire" : "suspect")}<a href="#incident/${id}" title=${place(incident)}>
@@ -119,8 +120,7 @@ export function Card({incident, children}) {
     <div class="evidence">
       <${Evidence} name="wide" caption="Wide, recorded" src=${media.wide} />
       ${
-        (has_zoom || media.zoom) &&
-        html`<${Evidence} name="zoom" caption="Zoom, recorded" src=${media.zoom} />`
+        (has_zoom || media.zoom) && html`<${Evidence} name="zoom" caption=${zoomCaption} src=${media.zoom} />`
       }
       ${
         !inRoom() &&

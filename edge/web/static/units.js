@@ -4,7 +4,7 @@ import {api, mayAct, query} from "./api.js";
 import {Notices} from "./banner.js";
 import {pausesOf, troublesOf} from "./conditions.js";
 import {world} from "./feed.js";
-import {html, useMemo, useState} from "./html.js";
+import {html, useState} from "./html.js";
 import {askFirst, Button, Dialog, Entry, openDialog, Pairs} from "./widgets.js";
 import {compare, count, dated, icon, named, sentence} from "./words.js";
 
@@ -71,15 +71,17 @@ function note(unit, states) {
   return [sentence(others.join(", ")), trouble].filter(Boolean).join(". ");
 }
 
-const Tile = ({unit, states}) =>
-  useMemo(
-    () => html`<button class="unit ${states[0]}" title=${note(unit, states)}
-      onClick=${() => openDialog(Details, {name: unit.name})}>
-      <b>${named(unit.name)}</b><span class="icons">${states.map(icon)}</span><span class="note">
-        ${note(unit, states)}</span>
-    </button>`,
-    [unit],
-  );
+const tiles = new WeakMap(); // of the same unit the same tile, which is then not drawn again
+
+function tile({unit, states}) {
+  if (tiles.has(unit)) return tiles.get(unit);
+  const text = note(unit, states),
+    open = () => openDialog(Details, {name: unit.name});
+  const drawn = html`<button key=${unit.name} class="unit ${states[0]}" title=${text} onClick=${open}>
+    <b>${named(unit.name)}</b><span class="icons">${states.map(icon)}</span><span class="note">${text}</span>
+  </button>`;
+  return tiles.set(unit, drawn).get(unit);
+}
 
 export function Units() {
   const [search, setSearch] = useState("");
@@ -98,6 +100,6 @@ export function Units() {
       <h2>${count(all.length, "unit")}<small>${counts.map(each => each.join(" ")).join(", ")}</small></h2>
       <${Entry} label="Find a unit" type="search" value=${search} onType=${setSearch} />
     </div>
-    <div class="units">${found.map(each => html`<${Tile} key=${each.unit.name} ...${each} />`)}</div>
+    <div class="units">${found.map(tile)}</div>
   `;
 }

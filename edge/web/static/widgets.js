@@ -32,7 +32,8 @@ export function useSteady(meaning) {
   useLayoutEffect(() => {
     const {offsetLeft, offsetTop, offsetWidth} = ref.current;
     const now = `${offsetLeft} ${offsetTop} ${offsetWidth} ${meaning}`;
-    if (now !== last.current) settle(ref.current);
+    // Once all have been measured, or each would cost a layout.
+    if (now !== last.current) queueMicrotask(() => settle(ref.current));
     last.current = now;
   });
   return ref;
