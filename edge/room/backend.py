@@ -172,7 +172,7 @@ class RoomBackend:
         t = time.monotonic()
         match leaf:
             case ["state"]:
-                self._take_heartbeat(name, level, messages.read(messages.Envelope, payload), retained, t)
+                self._take_heartbeat(name, level, messages.read(messages.UnitMessage, payload), retained, t)
             case ["availability"]:
                 units = self.roster.named(name) or [self.roster.unit(name)]
                 heard = [each for each in units if not each.lost] or units
@@ -180,7 +180,7 @@ class RoomBackend:
                     heard[0].take_availability(payload == b"online", t)
                     self._touch(heard[0])
             case ["event"]:
-                self._take_event(name, messages.read(messages.Envelope, payload), t)
+                self._take_event(name, messages.read(messages.UnitMessage, payload), t)
             case ["history"]:
                 self._take_resent(name, messages.read(messages.Resent, payload), t)
             case ["reply"] if b'"incident"' in payload:  # without one, it answers somebody's garbled command
@@ -193,7 +193,7 @@ class RoomBackend:
                 self._news.notify_all()
 
     def _take_heartbeat(
-        self, name: str, level: str, message: messages.Envelope, retained: bool, t: float
+        self, name: str, level: str, message: messages.UnitMessage, retained: bool, t: float
     ) -> None:
         origin, beat = message.origin, message.heartbeat(name)
         if retained and origin.board and twin_name(name, origin.board) in self.roster.retired:
@@ -212,7 +212,7 @@ class RoomBackend:
             with suppress(FlamewatchError):  # the next heartbeat brings it up again
                 self._tell(unit, command)
 
-    def _take_event(self, name: str, message: messages.Envelope, t: float) -> None:
+    def _take_event(self, name: str, message: messages.UnitMessage, t: float) -> None:
         origin = message.origin
         unit = self.roster.sender(name, origin.board, [str(message.data.get("incident_id"))])
         event = message.event(unit.name)

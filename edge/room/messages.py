@@ -24,7 +24,7 @@ class Origin(Wire, frozen=True):
     previous: Id | None = None
 
 
-class Envelope(BaseModel):
+class UnitMessage(BaseModel):
     """The unit is the one that the topic names, which the broker's access rules vouch for."""
 
     type: str
@@ -53,7 +53,7 @@ class Resent(Origin, frozen=True):
     """One incident with all its events, or word that a request has been answered."""
 
     incident: Incident | None = None
-    events: tuple[OnErrorOmit[Envelope], ...] = ()
+    events: tuple[OnErrorOmit[UnitMessage], ...] = ()
     answers: Id | None = None
 
     def events_of(self, unit: str) -> list[FireEvent]:

@@ -125,7 +125,7 @@ def test_the_lead_up_is_saved_at_once_and_a_stop_saves_the_rest(rotate, shown):
     with camera(seconds=4) as container:
         for index, packet in enumerate(container.demux()):
             if index == 20:
-                clips.want(SimpleNamespace(camera="wide"))
+                clips.want(SimpleNamespace(id="a", camera="wide"))
                 clips.step()
             clips.record("wide", rotate, packet)
     clips.step(finishing=True)

@@ -12,7 +12,8 @@ import pytest
 from edge.errors import FlamewatchError
 from edge.incident.settings import AreaSettings
 from edge.model.events import event_from
-from edge.room.messages import read_heartbeat
+from edge.room.continuity import Mark
+from edge.room.messages import UnitMessage, read
 from edge.room.remote_unit import RemoteUnit
 from edge.store.database import FILE_NAME, Database
 from edge.store.log import Log, LogQuery
@@ -177,8 +178,8 @@ def test_every_filter_agrees_with_a_plain_reading(tmp_path, monkeypatch):
 
 
 def test_the_version_reaches_the_room(start):
-    version, remote = metadata.version("flamewatch"), RemoteUnit("north")
+    version, remote = metadata.version("flamewatch"), RemoteUnit("north", Mark(time="2027-01-01T00:00:00Z"))
     assert flamewatch("--version") == f"flamewatch {version}\n"
     beat = json.dumps(start().service.api.heartbeat().envelope()).encode()
-    remote.take_heartbeat(read_heartbeat("north", beat), False, 0)
+    remote.take_heartbeat(read(UnitMessage, beat).heartbeat("north"), False, 0)
     assert remote.to_json()["version"] == version

@@ -10,7 +10,7 @@ from edge.errors import FlamewatchError
 from edge.model.events import event_from
 from edge.model.state import QUIET, Heartbeat
 from edge.room.continuity import Continuity, Mark
-from edge.room.messages import Envelope, read
+from edge.room.messages import UnitMessage, read
 from edge.room.remote_unit import RemoteUnit
 
 EPOCH = datetime(2027, 1, 1, tzinfo=UTC)
@@ -18,11 +18,11 @@ START = Mark(time=EPOCH)
 
 
 def read_event(unit, payload):
-    return read(Envelope, payload).event(unit)
+    return read(UnitMessage, payload).event(unit)
 
 
 def read_heartbeat(unit, payload):
-    return read(Envelope, payload).heartbeat(unit)
+    return read(UnitMessage, payload).heartbeat(unit)
 
 
 class Unit:

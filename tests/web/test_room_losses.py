@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from functools import partial
+from unittest import mock
 
 from edge.notify.settings import MqttSettings
 from edge.store.history import History, Query
@@ -89,6 +90,17 @@ def test_a_message_that_the_room_failed_on_is_said_and_comes_again(tmp_path, bro
             until(lambda: "room.message" in room.get("state")["troubles"] and room.incidents())
             room.send("POST", f"incidents/{room.incidents()[0]['id']}/reset").raise_for_status()
             until(lambda: not room.get("incidents?only=open")["incidents"])
+        with running_room(tmp_path, broker) as room:
+            until(lambda: pictured(room.state_dir))
+
+
+def test_pictures_that_a_full_disk_refused_stay_with_the_broker(tmp_path, broker):
+    full = mock.patch("edge.store.evidence.Evidence.save", side_effect=OSError(28, "No space left on device"))
+    with Fleet(broker.url, 1) as fleet:
+        with full, running_room(tmp_path, broker) as room:
+            fleet.do(partial(fleet.units[0].alarm, PICTURES))
+            until(lambda: "store.evidence" in room.get("state")["troubles"] and room.incidents())
+        assert not pictured(room.state_dir)
         with running_room(tmp_path, broker) as room:
             until(lambda: pictured(room.state_dir))
 
