@@ -109,7 +109,9 @@ def trial(cutout: Cutout, margin: float, seed: int, night: bool, models: Path, s
         while (t := watched / RATE) <= bench.clock.t:
             notices = incidents.observe(detector.observe(Frame.from_bgr(unit.wide.render(t), t)), t)
             alarmed |= any(notice.type is EventType.ALARM for notice in notices)
-            controller.targets = [Target(each.id, each.region.box, False) for each in incidents.suspects.open]
+            controller.targets = [
+                Target(each.id, each.region.box, False) for each in incidents.suspects.open.values()
+            ]
             watched += 1
 
     bench.rig.while_waiting = lambda: (watch(), check())[1]
@@ -148,7 +150,9 @@ def quiet(clip: Clip, models: Path) -> list[bool]:
     detector, incidents, suspects = Detector(models=models), Incidents(), {}
     for frame in played(0, SECONDS):
         incidents.observe(detector.observe(frame), frame.t)
-        suspects = {each.id: (frame.t, each.region.box) for each in incidents.suspects.open} | suspects
+        suspects = {
+            each.id: (frame.t, each.region.box) for each in incidents.suspects.open.values()
+        } | suspects
     alarms = []
     for t, box in suspects.values():
         detector.reset()

@@ -25,8 +25,8 @@ def scores(classifier, features):
 
 def test_a_stored_svm_decides_as_scikit_learn_does(tmp_path):
     samples, unseen = two_clouds(0), two_clouds(1, 50).features
-    save_arrays(tmp_path / "svm.npz", **pack("role", svm(samples)))
-    stored = unpack("role", Svm, load_arrays(tmp_path / "svm.npz"))
+    save_arrays(tmp_path / "svm.npz", **pack(svm(samples)))
+    stored = unpack(Svm, load_arrays(tmp_path / "svm.npz"))
     spread = samples.features.std(axis=0)
     reference = SVC(gamma=0.2 / 2).fit(samples.features / spread, samples.flame)
     assert scores(stored, unseen) == pytest.approx(reference.decision_function(unseen / spread), abs=0.02)
