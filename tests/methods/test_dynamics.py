@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.detect.methods.dynamics import COLOUR_STEP, Scene, irregularity, wavelet_energy
+from edge.detect.methods.dynamics import COLOUR_STEP, DynamicsScene, irregularity, wavelet_energy
 from edge.detect.methods.memory import Ring, RunningMedian
 from edge.detect.methods.pictures import find_blobs
 from edge.frame import Frame
@@ -68,7 +68,7 @@ def test_wavelet_energy_is_the_three_detail_bands():
 def test_features_of_stripes_that_light_every_fifth_frame():
     density = np.zeros((32, 32, 32), np.float32)
     density[tuple(np.array(ORANGE) // COLOUR_STEP)] = 3
-    scene, dark = Scene(density), np.zeros((40, 40, 3), np.uint8)
+    scene, dark = DynamicsScene(density), np.zeros((40, 40, 3), np.uint8)
     lit = dark.copy()
     lit[10:30, 10:30:2] = ORANGE
     lit[:5, :5] = (255, 0, 0)  # moves, but is no flame's colour

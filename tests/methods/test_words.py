@@ -4,7 +4,7 @@ import pytest
 
 from edge.detect.methods.codebook import Codebook
 from edge.detect.methods.surf import describe
-from edge.detect.methods.words import Scene, instability, wavers
+from edge.detect.methods.words import WordsScene, instability, wavers
 from edge.frame import Frame
 from edge.learn.methods.colours import brightness_thresholds
 
@@ -87,7 +87,7 @@ def test_the_brightness_threshold_follows_the_background():
     thresholds = brightness_thresholds(pixels, np.repeat([0, 2], 20))
     assert thresholds[[0, 2, 3]].tolist() == [100, 180, 180]
     for background, expected in ((20, 100), (130, 0)):
-        scene, picture = Scene(thresholds), np.full((40, 40, 3), background, np.uint8)
+        scene, picture = WordsScene(thresholds), np.full((40, 40, 3), background, np.uint8)
         picture[:5, :5] = 255  # bright, but part of the background
         scene.see(Frame.from_bgr(picture, 0), picture)
         picture[20:30, 20:30] = 160
