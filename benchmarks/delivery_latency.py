@@ -23,11 +23,11 @@ import numpy as np
 from pysiaalarm import SIAAccount, SIAClient
 
 from edge import Box
+from edge.fluid_flame import FluidFlame
 from edge.frame import Frame
 from edge.model.commands import IncidentCommand
 from edge.unit.service import Service
 from hw_sim.demo import running
-from hw_sim.flame import FluidFlame
 from hw_sim.mosquitto import Mosquitto
 from hw_sim.receiver import Receiver
 from hw_sim.site import to_toml

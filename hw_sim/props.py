@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from edge.capture.video import read_video
+from edge.fluid_flame import FluidFlame
 from edge.frame import Floats, resize
 from edge.region import Box
-from hw_sim.flame import FluidFlame
 from hw_sim.optics import Vectors, attitude
 
 _WHOLE = Box(0, 0, 1, 1)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edge.fluid_flame import FluidFlame
 from edge.frame import Picture, resize
 from edge.region import Box
-from hw_sim.flame import FluidFlame
 
 WIDTH, HEIGHT = 640, 360
 CANVAS = 256  # px: close-ups are drawn at this size and then reduced, so that a shift can be part of a pixel

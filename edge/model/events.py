@@ -1,7 +1,7 @@
 """What the unit tells the monitoring room and its own store. The types are the same on every channel."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation
 
@@ -70,6 +70,13 @@ class HeldEvent(Event, Detection, frozen=True):
     held_by: Text  # "the mask 'Flare'", or "the pause of 'Bay'"
 
 
+class DrillEvent(Event, Detection, frozen=True):
+    """A test that tells of a painted flame."""
+
+    drill: Literal[True] = True
+    relay: bool = False  # whether the alarm relay is to move
+
+
 class TroubleEvent(Event, frozen=True):
     key: Text
     message: Text = ""
@@ -118,5 +125,7 @@ _CLASSES |= dict.fromkeys(AUDIT_KINDS, AuditEvent)
 
 def event_from(fields: Mapping[str, Any]) -> Event:
     """Raises ValidationError."""
-    kind = _CLASSES.get(str(fields.get("type")).partition(".")[0], Event)
+    kind = _CLASSES.get(
+        str(fields.get("type")).partition(".")[0], DrillEvent if fields.get("drill") else Event
+    )
     return kind.model_validate({**fields, "pictures": {}})

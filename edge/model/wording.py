@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from edge.model.detection import Detection
 from edge.model.event_type import EventType
-from edge.model.events import AuditEvent, Event, FireEvent, PauseEvent
+from edge.model.events import AuditEvent, DrillEvent, Event, FireEvent, PauseEvent
 from edge.model.trouble import DEFAULT_CAMERA
 from edge.model.wire import new_id
 
@@ -31,6 +31,7 @@ _HEADLINES = {
     EventType.PAUSE_ENDED: "Alarms at {place} are no longer paused",
     EventType.TEST: "TEST from {place}. There is no fire",
 }
+_DRILL = "DRILL at {place}, by {by}. There is no fire"
 
 
 def one_line(text: object) -> str:
@@ -49,7 +50,9 @@ def place_of(event: Event) -> str:
 
 
 def summarised(event: _Event) -> _Event:
-    headline = _HEADLINES[event.type].format(event=event, place=place_of(event), by=event.by or "unknown")
+    headline = (_DRILL if isinstance(event, DrillEvent) else _HEADLINES[event.type]).format(
+        event=event, place=place_of(event), by=event.by or "unknown"
+    )
     if isinstance(event, FireEvent) and event.false_alarm:
         headline += " as a false alarm"
     elif isinstance(event, FireEvent) and event.amends:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from edge.model.event_type import EventType
-from edge.model.events import Event, FireEvent
+from edge.model.events import DrillEvent, Event, FireEvent
 from edge.model.wording import details, one_line, place_of
 
 _NAMESPACE = "urn:oasis:names:tc:emergency:cap:1.2"
@@ -39,7 +39,8 @@ def to_cap(event: Event, pictures: Mapping[str, bytes]) -> bytes:
     # The schema fixes the order of the elements.
     alert = Element("alert", xmlns=_NAMESPACE)
     _add(alert, identifier=event.id, sender=sender, sent=_time(event.time))
-    _add(alert, status=_STATUS.get(event.type, "Actual"), msgType=kind, scope="Restricted")
+    status = "Exercise" if isinstance(event, DrillEvent) else _STATUS.get(event.type, "Actual")
+    _add(alert, status=status, msgType=kind, scope="Restricted")
     _add(alert, restriction="For the site's monitoring room")
     _add(alert, references=" ".join(follows), incidents=fire.incident_id if fire else None)
     info = SubElement(alert, "info")

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from edge.model.event_type import EventType
-from edge.model.events import Event
+from edge.model.events import DrillEvent, Event
 from edge.notify.channel import Channel, UnitAccess, Unreachable
 from edge.notify.contacts import Coils, Contacts, RelayWiring
 from edge.notify.settings import RelaySettings
@@ -28,8 +28,6 @@ class Relay(Channel):
         self._unit = unit
         self._wiring = _wiring(settings)
         self._contacts: Contacts | None = None
-        tested = "every relay was" if settings.test_closes_alarm else "every relay but the alarm's was"
-        self.proof = f"{tested} switched for {TEST_SECONDS:g} s: check that the panel saw it"
 
     def wants(self, event: Event) -> bool:
         return False
@@ -37,9 +35,12 @@ class Relay(Channel):
     def send(self, event: Event, bare: bool) -> None:
         if event.type is EventType.TEST:
             # A contact cannot say "only a test", so the alarm relay moves only if the installer asks for it.
+            closes = event.relay if isinstance(event, DrillEvent) else self._settings.test_closes_alarm
+            tested = "every relay was" if closes else "every relay but the alarm's was"
+            self.proof = f"{tested} switched for {TEST_SECONDS:g} s: check that the panel saw it"
             end = time.monotonic() + TEST_SECONDS
             while time.monotonic() < end and not (now := self._coils()).alarm:  # a real alarm cuts it short
-                self._set(Coils(self._settings.test_closes_alarm, not now.healthy, not now.unpaused))
+                self._set(Coils(closes, not now.healthy, not now.unpaused))
                 time.sleep(_TEST_STEP)
         self._set(self._coils())
 

@@ -195,6 +195,7 @@ OPERATIONS = {
     "stop": Operation(stop, Activity.OPERATOR),
     "preset": Operation(preset, Activity.OPERATOR),
     "aim": Operation(aim, Activity.OPERATOR, needs_pictures=True, of_a_camera=True),
+    "rehearse": Operation(aim, Activity.TESTING, needs_pictures=True, of_a_camera=True),  # any fire ends it
     "exercise": Operation(exercise, Activity.TESTING, needs_pictures=True),
     "calibrate": Operation(calibrate, Activity.CALIBRATING, needs_pictures=True, of_a_camera=True),
     "clicking_page": Operation(clicking_page, Activity.CALIBRATING, needs_pictures=True, of_a_camera=True),

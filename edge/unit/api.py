@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from edge.clock import Now
 from edge.config import Config
+from edge.detect.detector import Detector
 from edge.errors import FlamewatchError
 from edge.incident.settings import AreaSettings
 from edge.model.commands import Command, IncidentCommand, MediaAction, PauseCommand
@@ -51,6 +52,9 @@ class Parts(Protocol):
     may_restart: bool
     restarting: bool
 
+    def new_detector(self, camera: str) -> Detector: ...
+    def locate(self, camera: str, box: Box) -> Mapping[str, Any]: ...
+
 
 class Api:
     """What cannot be done raises FlamewatchError with the reason."""
@@ -59,7 +63,7 @@ class Api:
         self.name = name
         self.parts = parts
         self.board = board_id(parts.config.unit.state_dir)
-        self._now = now
+        self.now = now
 
     @property
     def state(self) -> UnitState:
@@ -100,9 +104,9 @@ class Api:
     def command(self, command: Command) -> None:
         with self.parts.dispatcher.manager() as manager:
             if isinstance(command, PauseCommand):
-                return manager.pause(command, self._now())
+                return manager.pause(command, self.now())
             if manager.find(command) or not (command.false_alarm or command.action == "unmark"):
-                return manager.act(command, self._now())
+                return manager.act(command, self.now())
         return self._amend(command)
 
     def command_and_store(self, command: Command) -> None:
@@ -136,7 +140,7 @@ class Api:
 
     def test_alarm(self, by: str) -> list[ChannelTest]:
         """Waits for every channel's answer."""
-        event = marked_event(self.name, by, self._now().utc)
+        event = marked_event(self.name, by, self.now().utc)
         self.parts.store.add(event)
         workers = self.parts.notifier.workers
         return outcomes({name: (each.channel, each.test(event)) for name, each in workers.items()})
@@ -145,7 +149,7 @@ class Api:
         return Heartbeat(
             id=new_id(),
             type=EventType.HEARTBEAT,
-            time=self._now().utc,
+            time=self.now().utc,
             unit=self.name,
             cameras=self.cameras,
             version=version(),
@@ -176,7 +180,7 @@ class Api:
 
     def seconds_paused(self) -> dict[Pause, float]:
         with self.parts.dispatcher.manager() as manager:
-            return {each: manager.seconds_left(each, self._now().t) for each in manager.state.paused}
+            return {each: manager.seconds_left(each, self.now().t) for each in manager.state.paused}
 
     def extent(self, incident: Incident) -> Box | None:
         """Around everywhere that its flame has been, up to this frame."""
@@ -206,4 +210,4 @@ class Api:
         if incident.number != command.incident or not incident.closed:
             raise FlamewatchError(f"incident {command.incident} is neither open nor in the history as closed")
         with self.parts.dispatcher.manager() as manager:
-            (manager.mark_false if command.false_alarm else manager.unmark)(incident, command.by, self._now())
+            (manager.mark_false if command.false_alarm else manager.unmark)(incident, command.by, self.now())

@@ -15,6 +15,7 @@ from edge.ptz.errors import Interrupted
 from edge.ptz.operations import Say
 from edge.unit.api import Api
 from edge.unit.control_socket import ControlSocket
+from edge.unit.drill import DrillRequest, run_drill
 
 
 def server(api: Api, report: ReportTrouble) -> ControlSocket:
@@ -35,6 +36,8 @@ def _answer(api: Api, request: Any, say: Say) -> object:
         case {"action": "pauses", "camera": str() | None as camera}:
             name = camera and api.pipeline(camera).name
             return [each.to_json() for each in api.state.paused if name in (None, each.camera)]
+        case {"action": "drill", "by": str(by), "drill": dict(wish)}:
+            return run_drill(api, DrillRequest.model_validate(wish), by, lambda step: say(str(step))).passed
         case {"action": "head", "name": str(name), "arguments": dict(arguments), "trace": bool(trace)}:
             camera = request.get("camera") and api.pipeline(request["camera"]).name
             return _borrow_head(partial(api.head.request, name, arguments, camera=camera), say, trace)

@@ -124,11 +124,14 @@ class Pipeline:
                 self.analyse(frame)
             self.beat = self._now().t
 
-    def analyse(self, frame: Frame) -> None:
-        detector = self.detector
+    def detect(self, detector: Detector, frame: Frame) -> list[Region]:
+        """With this camera's rate and sensitivities."""
         detector.rate, detector.sensitivity_at = self.rate, self.areas.sensitivity_at
+        return detector.observe(frame)
+
+    def analyse(self, frame: Frame) -> None:
         try:
-            regions, self._refusal = detector.observe(frame), None
+            regions, self._refusal = self.detect(self.detector, frame), None
         except FlamewatchError as error:
             self._refusal = str(error)
             return

@@ -80,7 +80,7 @@ class Service:
 
         self.pipelines: dict[str, Pipeline] = {}
         self.api = Api(name, self, now)
-        self.dispatcher = Dispatcher(AlarmManager(name, self._locate), self._hidden, now)
+        self.dispatcher = Dispatcher(AlarmManager(name, self.locate), self._hidden, now)
         self.dispatcher.subscribers += [self._deliver, self._want_clip, lambda _: self._changes.announce()]
         self.dispatcher.on_targets = lambda camera, targets: self.zoom.set_targets(camera, targets)
         self._report = report = self.dispatcher.report
@@ -200,7 +200,7 @@ class Service:
 
     def _new_zoom(self) -> Zoom:
         folders = {name: pipeline.folder for name, pipeline in self.pipelines.items()}
-        return Zoom(self.config, self.dispatcher, folders, self._detector)
+        return Zoom(self.config, self.dispatcher, folders, self.new_detector)
 
     def _start_workers(self) -> None:
         for group in self.workers():
@@ -222,13 +222,13 @@ class Service:
 
     def _detectors_to_start(self) -> dict[str, Detector]:
         try:
-            return {name: self._detector(name) for name in self.config.cameras}
+            return {name: self.new_detector(name) for name in self.config.cameras}
         except FlamewatchError as error:
             self._report("config.models", f"The shipped models are in use, in place of yours: {error}")
             self._shipped_instead = True
             return {}
 
-    def _detector(self, camera: str | None = None) -> Detector:
+    def new_detector(self, camera: str | None = None) -> Detector:
         return _ready_detector(self.config, camera, self._shipped_instead)
 
     def _fit_pipelines(self, detectors: Mapping[str, Detector]) -> None:
@@ -239,7 +239,9 @@ class Service:
             self.pipelines[name].remove()
         pipelines = {}
         for name, folder in folders.items():
-            detector = detectors.get(name) or (kept[name].detector if name in kept else self._detector(name))
+            detector = detectors.get(name) or (
+                kept[name].detector if name in kept else self.new_detector(name)
+            )
             shared = self.dispatcher, self.clips, self._clock, self._now
             pipeline = pipelines[name] = kept.get(name) or Pipeline(
                 self.config, name, folder, detector, *shared
@@ -284,7 +286,7 @@ class Service:
         if isinstance(change.event, FireEvent) and change.event.type is EventType.ALARM:
             self.clips.want(change.event)
 
-    def _locate(self, camera: str, box: Box) -> Mapping[str, Any]:
+    def locate(self, camera: str, box: Box) -> Mapping[str, Any]:
         try:
             if frame := self.dispatcher.frames.get(camera):
                 return locate(box, frame.aspect, self.config.mount_of(camera), self.zoom.lens(camera))

@@ -7,9 +7,9 @@ import pytest
 from edge import Box, Detector, FlamewatchError
 from edge.capture.video import read_video
 from edge.detect.forest import Forest
+from edge.fluid_flame import FluidFlame
 from edge.frame import Frame
 from edge.learn.corpus import read_clips, read_stills
-from hw_sim.flame import FluidFlame
 
 PLACE = Box(0.55, 0.3, 0.75, 0.8)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from edge import Box
-from hw_sim.flame import FluidFlame
+from edge.fluid_flame import FluidFlame
 from tests.footage.media import FLAME_BOX, write_video
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from edge import Box
-from hw_sim.flame import COLUMNS, ROWS, FluidFlame, velocity
+from edge.fluid_flame import COLUMNS, ROWS, FluidFlame, velocity
 from hw_sim.props import Flame, Prop
 from hw_sim.unit import SimUnit
 

@@ -11,11 +11,11 @@ from edge.choices import Method
 from edge.detect import methods
 from edge.detect.methods.pictures import MAX_BLOBS, crop, find_blobs
 from edge.detect.store import SHIPPED
+from edge.fluid_flame import FluidFlame
 from edge.frame import Frame
 from edge.learn.corpus import read_clips
 from edge.learn.footage import analysed_frames
 from edge.learn.methods.train import train_methods
-from hw_sim.flame import FluidFlame
 
 METHODS = [Method.FLOW, Method.DYNAMICS, Method.WORDS, Method.CORNERS]
 FLAME = Box(0.55, 0.3, 0.8, 0.8)

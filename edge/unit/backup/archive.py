@@ -17,7 +17,7 @@ from edge.model.wire import Text, Time
 from edge.ptz import calibration_file
 from edge.store import database, evidence, held, negatives
 from edge.thermal import log as thermal_log
-from edge.unit import areas
+from edge.unit import areas, drill_results
 from edge.unit.camera_folders import address_digest
 from edge.web import accounts, tls
 
@@ -33,7 +33,7 @@ VIEW_FILES = {
     REFERENCE_FILE: "stored view",
     calibration_file.FILE_NAME: "calibration",
 }
-UNIT_FILES = (accounts.FILE_NAME, tls.FILE_NAME)
+UNIT_FILES = (accounts.FILE_NAME, drill_results.FILE_NAME, tls.FILE_NAME)
 FOLDERS = (evidence.ROOT.parts[0], held.FOLDER.parts[0], negatives.FOLDER, thermal_log.FOLDER)
 
 _PART = r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,200}"

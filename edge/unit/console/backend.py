@@ -22,10 +22,11 @@ class UnitBackend:
         self._api = api
 
     def routers(self) -> "list[APIRouter]":
-        from edge.unit.console import coverage, live, monitoring, setup  # FastAPI is slow to import
+        from edge.unit.console import coverage, drill, live, monitoring, setup  # FastAPI is slow to import
 
         return [
             coverage.routes(self._api),
+            drill.routes(self._api),
             live.routes(self._api),
             setup.routes(self._api),
             monitoring.routes(self._api),
