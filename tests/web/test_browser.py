@@ -1,5 +1,6 @@
 """The unit's console in Chromium, against the real service and the simulated site."""
 
+import pytest
 from playwright.sync_api import expect
 
 from edge.learn.folders import read_folders
@@ -94,6 +95,21 @@ def test_a_fire_takes_the_zoom_camera_from_an_idle_operator_and_the_page_says_so
     unit.send("PUT", "demo/east", {"on": False}).raise_for_status()
     until(lambda: not unit.service.api.pipeline().latest.regions)
     unit.send("POST", f"incidents/{incident['id']}/reset").raise_for_status()
+
+
+def test_a_drill_is_placed_on_the_picture_and_its_result_is_kept(unit, page):
+    page.goto(unit.link())
+    go(page, "Set-up")
+    press(page, "Run a drill…")
+    picture = page.locator("dialog .live-wide[data-live=true]")
+    area = picture.bounding_box()
+    picture.click(position={"x": 0.3 * area["width"], "y": 0.8 * area["height"]})
+    press(page, "Start the drill")
+    expect(page.get_by_label("Drill", exact=True)).to_contain_text("Working")
+    page.reload()
+    expect(page.get_by_label("Drill", exact=True)).to_contain_text("Channel webhook: OK")
+    assert unit.get("drills")["drills"][-1]["box"][2:] == pytest.approx([0.325, 0.8], abs=0.01)
+    assert not unit.incidents()
 
 
 def test_an_installer_sets_up_on_a_phone(unit, page):

@@ -3,6 +3,7 @@
 import {Areas} from "./areas.js";
 import {cameraNumbered, CameraPicker} from "./cameras.js";
 import {Coverage} from "./coverage.js";
+import {Drill} from "./drill.js";
 import {theUnit} from "./feed.js";
 import {html} from "./html.js";
 import {Trials} from "./trials.js";
@@ -14,6 +15,6 @@ export function Setup({subject}) {
     <${CameraPicker} view="setup" chosen=${camera} />
     <${Areas} key=${camera.name} camera=${camera} />
     <${Coverage} camera=${camera.name} />
-    <${Trials} camera=${camera.name} calibrates=${head} />
+    <${Trials} camera=${camera.name} calibrates=${head}><${Drill} camera=${camera.name} /><//>
   `;
 }
