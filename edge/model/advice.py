@@ -227,6 +227,11 @@ TABLE = (
         "masks cover half the picture, counting those with hours. A fifth, or most of a zone, is a note",
         "Draw each mask only a little larger than the flame that it is for",
     ),
+    Advice(
+        "check.drill",
+        "a camera's latest drill failed, or `drills.json` cannot be read",
+        "Mend that, and run `flamewatch drill` again",
+    ),
     Advice("check.pause", "a zone is paused", "End the pause before the handover"),
     Advice("check.zoom", "only one of `[zoom]` and `[ptz]` is set", "Add the other table"),
     Advice(

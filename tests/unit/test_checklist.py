@@ -10,6 +10,7 @@ from edge.capture.settings import WideSettings
 from edge.config import config_from
 from edge.frame import Frame
 from edge.model.advice import TABLE
+from edge.region import Box
 from edge.unit.camera_view import camera_view
 from edge.unit.checklist import scene
 from edge.unit.checklist.channels import check_channels
@@ -17,6 +18,7 @@ from edge.unit.checklist.findings import against, passed
 from edge.unit.checklist.record import acceptance_record
 from edge.unit.checklist.run import Checked, check_stopped
 from edge.unit.checklist.video import VideoSample, wide_picture, zoom_picture
+from edge.unit.drill_results import DrillResult, DrillStep, keep_drill
 from hw_sim.receiver import Receiver
 from hw_sim.stream import SPOILERS
 from hw_sim.unit import SimUnit
@@ -140,3 +142,18 @@ def test_a_file_is_no_camera_and_a_stopped_unit_cannot_be_handed_over(
     lines = {each.name: each for each in check_stopped(config, None, final=True).findings}
     assert "a recording" in lines["wide camera"].text and "that of a wide" in lines["zoom camera"].text
     assert {lines[name].grade for name in ("service", "wide camera", "zoom camera", "channels")} == {"FAIL"}
+
+
+def test_the_latest_drill_counts_and_is_on_record(settings):
+    config = settings(wide={"source": "absent.mp4"})
+    for by, ok in (("Ada", True), ("<Bo>", False)):
+        steps = (
+            DrillStep(name="alarm", ok=True, seconds=1.25, text="raised"),
+            DrillStep(name="zoom picture", ok=ok, text="<none>"),
+        )
+        drill = DrillResult(time=NOON, by=by, camera="wide", box=Box(0.4, 0.6, 0.45, 0.7), steps=steps)
+        keep_drill(config.unit.state_dir, drill)
+    checked = check_stopped(config, None, final=True)
+    assert checked.findings[-1][:2] == ("drill", "FAIL") and "at zoom picture" in checked.findings[-1].text
+    page = acceptance_record(checked, NOON)
+    assert all(each in page for each in ("&lt;Bo&gt;", "&lt;none&gt;", "1.2&nbsp;s")) and "Ada" not in page

@@ -35,7 +35,7 @@ def acceptance_record(checked: Checked, now: datetime) -> str:
         views=[_shown(view) for view in checked.views],
         bands=BANDS,
         limits={"alone": ALONE_SHARE, "zoom": ZOOM_SHARE, "pixels": LEAST_PIXELS},
-        drills=[],
+        drills=checked.drills,
         tables=list(_tables(checked.config)),
     )
 

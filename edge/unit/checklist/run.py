@@ -1,7 +1,7 @@
 """The checklist: each part tried for real. A running unit does it itself, so that its troubles count."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from edge.config import Config
@@ -14,8 +14,9 @@ from edge.unit.camera_view import CameraView, camera_view
 from edge.unit.checklist import board
 from edge.unit.checklist.cameras import check_wide, check_zoom
 from edge.unit.checklist.channels import check_channels
-from edge.unit.checklist.findings import Finding, Grade, against, failed, lines_of, noted, passed
+from edge.unit.checklist.findings import Finding, Grade, against, failed, lines_of, named, noted, passed
 from edge.unit.checklist.head import check_head
+from edge.unit.drill_results import DrillResult, read_drills
 
 SETTLE_S = 12.0  # for the trouble of a fault that has just been mended to clear
 
@@ -24,6 +25,7 @@ class Checked(NamedTuple):
     config: Config
     findings: list[Finding]
     views: list[CameraView]
+    drills: Sequence[DrillResult] = ()  # the latest of each camera
 
 
 def check_stopped(config: Config, tester: str | None, final: bool) -> Checked:
@@ -68,7 +70,19 @@ def _check(config: Config, unit: Api | None, tester: str | None, in_use: bool = 
         board.clock(),
         board.temperature(config),
     ]
-    return Checked(config, findings, views)
+    try:
+        latest = {each.camera: each for each in read_drills(config.unit.state_dir)}
+    except FlamewatchError as error:
+        return Checked(config, [*findings, noted("check.drill", "drill", str(error))], views)
+    drills = [latest[name] for name in config.cameras if name in latest]
+    return Checked(config, [*findings, *map(_drill, drills)], views, drills)
+
+
+def _drill(drill: DrillResult) -> Finding:
+    name, text = named("drill", drill.camera), f"the latest, on {drill.time.astimezone():%Y-%m-%d},"
+    if missed := [step.name for step in drill.steps if not step.ok]:
+        return failed("check.drill", name, f"{text} failed at {', '.join(missed)}")
+    return passed(name, f"{text} passed")
 
 
 def _understood(config: Config) -> Finding:
