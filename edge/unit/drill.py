@@ -116,7 +116,7 @@ class _Drill:
                     return notice.fire, frame
             if incidents.held:
                 return "it was found, and a mask or a pause held it back"
-        return f"no alarm in {LONGEST_S:.0f} s, at a confidence of {best:.0%}. Try a larger flame, or a longer lens"
+        return f"no alarm in {LONGEST_S:.0f} s, at {best:.0%} confidence. Try a larger flame or a longer lens"
 
     def _send(self, fire: Fire, pictures: Mapping[str, bytes]) -> Iterator[DrillStep]:
         parts, camera, first = self._api.parts, self._pipeline.name, "wide" in pictures

@@ -27,8 +27,8 @@ class Panel:
     def __init__(self, wiring):
         pass
 
-    def set(self, alarm, healthy):
-        Panel.levels = (alarm, healthy)
+    def set(self, coils):
+        Panel.levels = (coils.alarm, coils.healthy)
 
     def close(self):
         pass
