@@ -166,14 +166,16 @@ class StoreWriter:
         """Write what can be written. Returns how much had been handed over."""
         with self._changed:
             writes, self._new_writes, handed = self._new_writes, [], self._handed
+            files = self._unsaved_files.copy()  # a later one would meet the quota before its incident did
         self._buffer.take(writes)
         self._note_events(writes)
         recorded = self._attempt("store.database", "Alarms are sent but not recorded", self._write_database)
         self.tried.set()
         with self._media_lock:
-            if recorded:  # and before files are saved, whose events may have come since
+            if recorded:
                 self._attempt("store.retention", "Old records and media are not being deleted", self._expire)
-            self._attempt("store.evidence", "Pictures and clips are not being saved", self._write_files)
+            save = partial(self._write_files, files)
+            self._attempt("store.evidence", "Pictures and clips are not being saved", save)
         self._shed_memory()
         with self._changed:
             self._stored = handed if recorded else self._stored
@@ -264,9 +266,9 @@ class StoreWriter:
         if count:
             self.audit(EventType.MEDIA_EXPIRED, f"Pictures and clips deleted at their age limit: {count}")
 
-    def _write_files(self) -> None:
+    def _write_files(self, files: Mapping[Path, Callable[[], bytes]]) -> None:
         media = self._opened_media()
-        quota, files = self.settings.quota_mb * 1e6, self._unsaved_files.copy()
+        quota = self.settings.quota_mb * 1e6
         size = sum(len(content()) for content in files.values())
         if files and not self._indexed and media.evidence.must_make_room(size, quota):
             media.evidence.note_earlier(self._buffer.incidents(media.evidence.incident_ids()))

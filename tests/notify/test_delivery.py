@@ -13,7 +13,7 @@ from edge.model.incident import IncidentState
 from edge.store.database import Database
 from edge.store.history import History, Query
 from hw_sim.receiver import Receiver
-from tests.notify.rig import frame, hook, try_channels
+from tests.notify.rig import frame, hook, link_tests, try_channels
 from tests.service.waiting import until
 
 
@@ -287,3 +287,33 @@ def test_the_quota_drops_the_oldest_closed_incidents_media_and_no_history(unit, 
     assert sum(file.stat().st_size for file in files) <= 1e6
     assert 2 < len(kept) < 10 and kept == [1, *range(12 - len(kept), 11)]
     assert len(stored(rig.state_dir)) == 10
+
+
+def test_an_alarm_that_comes_while_the_store_writes_is_not_taken_for_the_oldest(unit, room, monkeypatch):
+    rig, noisy = unit(hook(room, pictures=False), quota_mb=1), frame(800, 600, noise=120)
+    store = rig.service.store
+    write_database, wanted, alarms = store._write_database, [], []
+
+    def alarm_midway():
+        write_database()
+        while wanted:
+            alarms.append(rig.alarm(wanted.pop(), wide=noisy))
+
+    for number in range(1, 9):
+        rig.alarm(wide=noisy)
+        rig.reset(number)
+    rig.flush()
+    monkeypatch.setattr(store, "_write_database", alarm_midway)
+    wanted += [1, 2]
+    until(lambda: len(alarms) == 2)
+    rig.stop()
+    assert {9, 10} <= {int(file.parent.name[:6]) for file in rig.state_dir.rglob("*.jpg")}
+
+
+def test_checking_a_stopped_unit_does_not_deny_its_open_alarm(unit, room):
+    rig = unit(hook(room))
+    rig.alarm()
+    rig.stop()
+    link_tests(rig.state_dir, hook(room))
+    beat = room.heartbeats[-1]
+    assert (beat.type, beat.data["state"], len(beat.data["incidents"])) == ("heartbeat", "fire", 1)
