@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 DEFAULT_CAMERA = "wide"  # the name of a [wide] table that gives none
-_OF_A_CAMERA = ("wide.", "analysis.behind", "areas.")
+_OF_A_CAMERA = ("wide.", "analysis.behind", "areas.", "worker.capture", "worker.analysis")
 
 # Called with a trouble's key and a sentence for the operator while the fault lasts, and with None once it
 # is over. Safe to call from any thread, as often as wanted.

@@ -15,6 +15,7 @@ from edge.model.advice import advised
 from edge.model.commands import Command
 from edge.model.event_type import EventType
 from edge.model.events import Event
+from edge.model.incident import Incident
 from edge.model.state import QUIET, Heartbeat
 from edge.model.wire import new_id
 from edge.model.wording import summarised
@@ -49,11 +50,10 @@ def outcomes(attempts: Mapping[str, tuple[Channel, Future[Exception | None]]]) -
     return tests
 
 
-def stopped_heartbeat(unit: str) -> Heartbeat:
-    """It tries a link, and tells the receiver that nothing is watching."""
-    return Heartbeat(
-        id=new_id(), type=EventType.HEARTBEAT, time=system_now().utc, unit=unit, **dict(_Stopped.state)
-    )
+def stopped_heartbeat(unit: str, incidents: tuple[Incident, ...]) -> Heartbeat:
+    """It tries a link, and tells the receiver that nothing is watching and what is still open."""
+    state = dict(_Stopped.state) | {"incidents": incidents}
+    return Heartbeat(id=new_id(), type=EventType.HEARTBEAT, time=system_now().utc, unit=unit, **state)
 
 
 def send_directly(unit: str, routes: Mapping[str, Route], event: Event) -> list[ChannelTest]:

@@ -4,6 +4,7 @@ import pytest
 
 from edge.errors import FlamewatchError
 from edge.incident.settings import AreaSettings
+from edge.model.trouble import camera_of
 from edge.store.history import History, Query
 from edge.unit.areas import AreaKind
 from tests.service.scripted import flame
@@ -106,3 +107,11 @@ def test_an_overloaded_board_slows_every_camera_alike_and_says_so(site, monkeypa
 def test_an_ambiguous_file_is_refused_with_the_cause(site, tables, says):
     with pytest.raises(FlamewatchError, match=says):
         site.reload(**{"zone": [], "mask": []} | tables)
+
+
+@pytest.mark.parametrize(
+    ("key", "camera"),
+    [("worker.analysis@Hall", "Hall"), ("worker.capture", "wide"), ("worker.notify.a@b", None)],
+)
+def test_a_cameras_stalled_worker_is_that_cameras_trouble(key, camera):
+    assert camera_of(key) == camera

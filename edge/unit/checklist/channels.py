@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from edge.config import Config
 from edge.errors import FlamewatchError
 from edge.model.event_type import EventType
+from edge.model.incident import Incident
+from edge.model.state import MAX_OPEN
 from edge.notify.routes import Route, routes_of
 from edge.notify.settings import AnyChannelSettings, Dc09Settings, MqttSettings, WebhookSettings
 from edge.notify.test_alarm import (
@@ -18,6 +20,7 @@ from edge.notify.test_alarm import (
     send_directly,
     stopped_heartbeat,
 )
+from edge.store.history import History, Query
 from edge.store.writer import store_at_rest
 from edge.unit.api import Api
 from edge.unit.checklist.findings import Finding, Grade, failed, noted, passed
@@ -71,7 +74,11 @@ def _answers(channel: AnyChannelSettings) -> bool:
 
 def _heartbeats(config: Config, unit: Api | None, routes: dict[str, Route]) -> list[ChannelTest]:
     if not unit:
-        return send_directly(config.unit.name, routes, stopped_heartbeat(config.unit.name))
+        incidents: list[Incident] = []
+        with suppress(FlamewatchError), History(config.unit.state_dir) as history:
+            incidents += history.search(Query(open_only=True), MAX_OPEN)
+        heartbeat = stopped_heartbeat(config.unit.name, tuple(reversed(incidents)))
+        return send_directly(config.unit.name, routes, heartbeat)
     workers = {name: each for name, each in unit.parts.notifier.workers.items() if name in routes}
     return outcomes({name: (each.channel, each.test(unit.heartbeat())) for name, each in workers.items()})
 
