@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import firmware_config
-from edge.config import Config, load_config
+from edge.config import load_config
 from edge.errors import FlamewatchError
 from edge.schedule import in_hours
 from edge.section import Section
@@ -149,5 +149,5 @@ def test_every_key_is_in_the_manual():
         table for table in Section.__subclasses__() if table.__module__.endswith((".settings", ".config"))
     ]
     tables += [kind for table in tables for kind in table.__subclasses__()]
-    keys = {key for table in tables if table is not Config for key in table.model_fields}
-    assert {key for key in keys if not re.search(rf"`{key}\b|(?m:^{key} =)", manual)} == set()
+    keys = {key for table in tables for key in table.model_fields}
+    assert {key for key in keys if not re.search(rf"`{key}\b|\[{key}]|(?m:^{key} =)", manual)} == set()
