@@ -108,6 +108,8 @@ class ChannelWorker:
         """Send one thing, if one is due."""
         with self._changed:
             self._active_at = self._now().t
+            if quietly:
+                self._repeats.clear()  # or a slow service would keep a stopped worker going
             if self._retired or not (job := self._next_job(self._active_at)):
                 return False
         job()

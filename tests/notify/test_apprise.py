@@ -142,3 +142,18 @@ def test_a_gateway_with_malformed_headers_does_not_get_its_url_logged(tmp_path, 
     settings = AppriseSettings(url=f"json://127.0.0.1:{gateway.server_port}/t0ken")
     assert try_channels(tmp_path, *[settings])[0].arrived
     assert "t0ken" not in caplog.text
+
+
+def test_a_stopped_channel_stops_repeating_however_slow_its_service(unit, monkeypatch):
+    senders = []
+
+    def slowly(*_, **__):
+        senders.extend(each for each in threading.enumerate() if each.name == "notify apprise")
+        return not threading.Event().wait(0.05)
+
+    monkeypatch.setattr("apprise.Apprise.notify", slowly)
+    rig = unit(AppriseSettings(url="json://127.0.0.1:1/", repeat_minutes=1e-4))
+    rig.alarm()
+    until(lambda: len(senders) > 2)
+    rig.stop()
+    assert not any(each.is_alive() for each in senders)
