@@ -220,7 +220,7 @@ def test_the_check_names_the_cameras_own_limits(onvif):
 def test_the_check_fails_limits_that_cannot_work(onvif, monkeypatch, quirks, why):
     rig, camera, _ = onvif
     camera.quirks = quirks
-    monkeypatch.setattr(rig, "calibration", True)
+    monkeypatch.setattr(rig.views[rig.camera], "calibration", True)
     monkeypatch.setattr(rig.aimer, "mapping", replace(rig.nominal, attitude=(0, -15, 0)))
     with pytest.raises(MoveError, match=why):
         operations.exercise(rig, print)
