@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -27,6 +28,7 @@ DAMAGE_RETRY_S = 60.0  # where a new connection does not help, each only costs a
 LOGIN_RETRY_S = 30.0  # cameras lock an account after a few wrong passwords in quick succession
 KEY_FRAME_WAIT_S = 20.0
 STALE_S = 2.0
+BACKLOG = 8  # frames that may wait for `take`, since many cameras' work comes in bursts
 
 
 class Camera:
@@ -43,6 +45,7 @@ class Camera:
         self.settings = settings  # may be replaced while it runs
         self.fault: str | None = None  # why the last attempt ended, until frames flow again
         self.frames = 0
+        self.dropped = 0  # of those, pushed out of the backlog
         self.connections = 0
         self.beat = time.monotonic()
         self.overloaded_at = -math.inf
@@ -55,6 +58,7 @@ class Camera:
         self._gave_up_at = -math.inf  # on a damaged connection
         self._clock = StreamClock()
         self._newest: Frame | None = None
+        self._backlog: deque[Frame] | None = None  # kept once somebody takes frames
         self._arrived = threading.Condition()
         self._leave = threading.Event()
 
@@ -86,6 +90,13 @@ class Camera:
         with self._arrived:
             ready = self._arrived.wait_for(lambda: self._newest and self._newest.t > after, timeout)
             return self._newest if ready else None
+
+    def take(self, timeout: float) -> Frame | None:
+        """Each frame in turn, for one reader. If that falls far behind, it loses the oldest."""
+        with self._arrived:
+            if self._backlog is None:
+                self._backlog = deque(maxlen=BACKLOG)
+            return self._backlog.popleft() if self._arrived.wait_for(lambda: self._backlog, timeout) else None
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -191,6 +202,9 @@ class Camera:
             self._newest, self.fault = frame, None
             self.arrivals.add(arrival)
             self.frames += 1
+            if self._backlog is not None:
+                self.dropped += len(self._backlog) == BACKLOG
+                self._backlog.append(frame)
             self._arrived.notify_all()
         if self._on_frame:
             self._on_frame(frame)

@@ -69,7 +69,7 @@ class VideoSupervisor(_Supervisor):
         self.camera_fps = 0.0
         self.analysis_hz = 0.0
         self._analysed = Cadence(outage_s=LOST_S + _CHECK_S)
-        self._patchy = False
+        self._patchy = self._late = False
 
     @property
     def clear(self) -> bool:
@@ -117,7 +117,8 @@ class VideoSupervisor(_Supervisor):
         """What reaches the detector says whether there is a fault, and what arrives says whose it is."""
         self._patchy = not analysed.steady if self._patchy else analysed.patchy
         behind = t - self._began >= WINDOW_S / 2 and wanted >= 1 and analysed.fps < KEEPING_UP * wanted
-        if behind and not received.patchy:
+        self._late = received.steady if analysed.patchy else self._late and self._patchy
+        if self._late or (behind and not received.patchy):
             pace = f"{analysed.fps:.1f} of {wanted:.0f} frames a second"
             return {"analysis.behind": f"Analysis is falling behind, at {pace}"}
         if behind or self._patchy:

@@ -1,7 +1,6 @@
 """One wide camera's way from video to regions: capture, analysis and video supervision."""
 
 import logging
-import math
 import threading
 from collections.abc import Callable
 from datetime import datetime
@@ -26,6 +25,7 @@ from edge.store.clips import ClipRecorder
 from edge.unit.areas import AreaBook
 from edge.unit.dispatcher import Dispatcher
 from edge.unit.privacy import hidden_in
+from edge.unit.turns import Turns
 from edge.unit.wall_clock import WallClock
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 FRESH_S = 3.0
 
 log = logging.getLogger(__name__)
+
+_TURNS = Turns()  # one for the process, as the GIL is
 
 
 class Analysed(NamedTuple):
@@ -71,7 +73,6 @@ class Pipeline:
         self.video = VideoSupervisor(self.camera, folder / REFERENCE_FILE)
         self.areas = AreaBook(name, folder, self._enforce, self._local, self._report)
         self.frames = 0
-        self.dropped = 0
         self.beat = now().t
         self._latest: Analysed | None = None
         self._refusal: str | None = None  # why the detector cannot use the camera's pictures
@@ -116,12 +117,10 @@ class Pipeline:
 
     def run(self, stop: threading.Event) -> None:
         self.detector.reset()  # after a crash, its state may be what crashed
-        t, count = -math.inf, self.camera.frames
         while not stop.is_set():
-            if frame := self.camera.wait(t, timeout=0.5):
-                t, count, before = frame.t, self.camera.frames, count
-                self.dropped += count - before - 1 if count > before else 0
-                self.analyse(frame)
+            if frame := self.camera.take(timeout=0.5):
+                with _TURNS.take():
+                    self.analyse(frame)
             self.beat = self._now().t
 
     def detect(self, detector: Detector, frame: Frame) -> list[Region]:

@@ -179,3 +179,21 @@ def test_a_damaged_stored_view_is_a_trouble_until_the_view_is_accepted(scenes, t
     forget_reference(tmp_path)
     assert watch.run(20, scenes["turned"])[-1] == set()
     assert Watch(path).run(25, scenes[None])[-1] == {"wide.turned"}
+
+
+def test_gaps_in_the_analysis_of_steady_video_are_not_blamed_on_the_camera(scenes):
+    held = Watch().run(40, scenes[None], analysed=lambda frame: frame.t % 9 > 3)
+    assert set().union(*held) == {"analysis.behind"}
+
+
+def test_a_reader_gets_every_frame_of_a_burst_and_loses_only_the_oldest_of_a_flood(scenes):
+    camera = Camera(CameraSettings(source="unused"))
+    assert camera.take(0) is None
+
+    def taken(times):
+        for t in times:
+            camera.publish(replace(scenes[None][0], t=t), t)
+        return [frame.t for frame in iter(lambda: camera.take(0), None)], camera.dropped
+
+    assert taken(range(5)) == ([*range(5)], 0)
+    assert taken(range(5, 25)) == ([*range(17, 25)], 12)

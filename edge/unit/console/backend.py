@@ -43,7 +43,10 @@ class UnitBackend:
             "name": api.name,
             "version": version(),
             "backlog": parts.notifier.backlog(),
-            "health": {**api.health(), "dropped": sum(each.dropped for each in parts.pipelines.values())},
+            "health": {
+                **api.health(),
+                "dropped": sum(each.camera.dropped for each in parts.pipelines.values()),
+            },
             "cameras": [
                 each.to_json() | {"served": serves(each.name), "still": each.name in still}
                 for each in api.cameras

@@ -117,7 +117,7 @@ def routes(api: Api) -> APIRouter:
         return _Live(frame, {}, zoom.hidden) if frame else None
 
     def rest() -> float:
-        return pace.rest(sum(each.dropped for each in api.parts.pipelines.values()))
+        return pace.rest(sum(each.camera.dropped for each in api.parts.pipelines.values()))
 
     @cache
     def viewfinder(wide: str | None) -> Viewfinder:

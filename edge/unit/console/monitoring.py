@@ -67,7 +67,7 @@ class _UnitCollector(Collector):
             (
                 "frames_dropped",
                 "Frames replaced before the analysis got to them",
-                sum(each.dropped for each in pipelines),
+                sum(each.camera.dropped for each in pipelines),
             ),
             (
                 "camera_connections",
