@@ -36,19 +36,28 @@ _Area = TypeVar("_Area", bound=ShapeSettings)
 
 class UnitSettings(Section):
     name: str = Field(default_factory=socket.gethostname, min_length=1, max_length=100)
+    """How the room knows this unit. By default, the host name."""
     state_dir: Path = Field(default_factory=lambda: Path(os.environ.get("STATE_DIRECTORY", "state")))
+    """The [state folder](install.md#where-things-go). By default systemd's, or else `state`."""
 
 
 class DetectSettings(Section):
     sensitivity: Sensitivity = Sensitivity.NORMAL
+    """Higher [alarms sooner and more often](detector.md#confidence)."""
     models: Path | None = None
+    """A folder from `flamewatch train`, in place of the shipped models."""
 
 
 class WideCamera(WideSettings):
     name: str = Field(DEFAULT_CAMERA, min_length=1, max_length=60)
-    number: int | None = Field(None, ge=1, le=MAX_CAMERAS)  # by default, its position
+    """Events carry it as `camera`. Each camera needs its own."""
+    number: int | None = Field(None, ge=1, le=MAX_CAMERAS)
+    """For its DC-09 zone and Modbus addresses. By default its position, so set it before you reorder
+    cameras."""
     sensitivity: Sensitivity | None = None
+    """In place of that of `[detect]`."""
     mount: MountSettings | None = None
+    """A `[wide.mount]` table, with the keys of [`[mount]`](#mount)."""
 
 
 class Config(Section):

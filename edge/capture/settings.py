@@ -29,13 +29,21 @@ def _encode_once(part: str) -> str:
 
 class CameraSettings(Section):
     source: SecretStr
+    """`rtsp://` or `rtsps://` (H.264 or H.265), `http://` or `https://` (MJPEG), a V4L2 device, or a file,
+    which is looped."""
     username: str | None = None
+    """The camera's login."""
     password: SecretStr | None = None
-    rotate: Literal[0, 90, 180, 270] = 0  # degrees clockwise
-    # What to ask of a V4L2 device; what is left out stays as it is set.
+    """Exactly as you would type it."""
+    rotate: Literal[0, 90, 180, 270] = 0
+    """Degrees clockwise. After a change, redraw the areas, calibrate, and run `flamewatch check
+    --accept-view`."""
     size: str | None = Field(None, pattern=r"^\d{2,4}x\d{2,4}$")
+    """V4L2 only, such as `"1280x720"`. What is left out stays as the device is set."""
     fps: int | None = Field(None, ge=5, le=60)
+    """V4L2 only."""
     format: str | None = None
+    """V4L2 only, such as `"mjpeg"`."""
 
     @field_validator("source")
     @classmethod
@@ -89,4 +97,6 @@ class CameraSettings(Section):
 
 class WideSettings(CameraSettings):
     monochrome_hours: Hours | None = None
+    """[Hours](configure.md#hours) in which a picture without colour is no trouble."""
     dark_hours: Hours | None = None
+    """Hours in which an unlit picture is no trouble, provided that its noise shows the camera alive."""

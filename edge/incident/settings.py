@@ -18,11 +18,15 @@ MAX_MASKED = 0.95  # of the picture
 
 class ShapeSettings(Section):
     name: str = Field(min_length=1, max_length=100)
-    camera: str | None = None  # needed only when there are several
+    """Unique for its camera."""
+    camera: str | None = None
+    """Needed only when there are several."""
     box: tuple[StrictFloat, ...] | None = None
+    """`[left, top, right, bottom]`, in fractions of the picture."""
     points: tuple[tuple[StrictFloat, StrictFloat], ...] | None = Field(
         None, min_length=3, max_length=MAX_POINTS
     )
+    """Or a polygon, `[[x, y], …]`, of up to 64."""
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -43,10 +47,12 @@ class ShapeSettings(Section):
 
 class AreaSettings(ShapeSettings):
     hours: Hours | None = None
+    """[When](configure.md#hours) a mask, or a zone's sensitivity, applies. By default, always."""
 
 
 class ZoneSettings(AreaSettings):
     sensitivity: Sensitivity | None = None
+    """A higher one applies to whatever touches the zone, a lower one to what lies 80% inside."""
 
     @model_validator(mode="after")
     def _check_hours(self) -> Self:

@@ -38,7 +38,9 @@ def _address(url: str, *schemes: str) -> SplitResult:
 
 class _Channel(Section):
     name: str | None = Field(None, min_length=1, max_length=60)
-    events: frozenset[EventType] | None = None  # None is all that its kind carries
+    """For troubles and listings. By default the kind: `webhook`, `webhook-2`."""
+    events: frozenset[EventType] | None = None
+    """The [event types to carry](integrate.md#channels). By default, all."""
 
     @field_validator("events", mode="before")
     @classmethod
@@ -79,20 +81,35 @@ class _Panel(_Channel):
 class WebhookSettings(_Channel):
     kind: Literal["webhook"] = "webhook"
     url: SecretStr  # many receivers put a token in the path, and others in a header or the body
+    """`http://` or `https://`."""
     secret: SecretStr | None = None
+    """Signs each request: `whsec_` and the output of `openssl rand -base64 24`."""
     method: Literal["POST", "PUT", "PATCH", "GET"] = "POST"
+    """`GET` has no body."""
     headers: dict[str, SecretStr] = Field({}, max_length=50)
+    """Such as `{ Authorization = "credential:token" }`."""
     username: str | None = None
+    """An HTTP login."""
     password: SecretStr | None = None
+    """For that login."""
     auth: Literal["basic", "digest"] = "basic"
+    """Basic over `http://` shows the password to the network."""
     body: SecretStr | None = Field(None, max_length=20_000)
-    camera_ids: dict[str, str] = Field({})  # what the receiver calls each camera
+    """A [template](integrate.md#templates) of up to 20,000 characters, in place of the event."""
+    camera_ids: dict[str, str] = Field({})
+    """What the receiver calls each camera, by its name here. List them all."""
     failure_text: str | None = Field(None, min_length=1, max_length=200)
+    """Words in the first 64 kB of a 2xx answer that mean a refusal."""
     format: Literal["json", "cap"] = "json"
+    """`cap` is CAP 1.2."""
     pictures: bool = True
-    heartbeat: float | None = Field(None, ge=0)  # seconds; 0 sends none
+    """Whether to send them."""
+    heartbeat: float | None = Field(None, ge=0)
+    """Seconds; 0 sends none. By default 30, but none with a template, `GET`, or `events` that lack it."""
     timeout: float = Field(5, gt=0, le=120)
+    """Seconds for the whole request and answer. Pictures add one for each 32 kB."""
     ca_file: Path | None = None
+    """The authority that signed the receiver's certificate, if not the system's."""
 
     def addresses(self) -> list[str | None]:
         return [self.url.get_secret_value()]
@@ -182,13 +199,21 @@ def signing_key(secret: SecretStr) -> bytes:
 
 class BrokerSettings(Section):
     url: str
+    """`mqtts://HOST` (port 8883), or `mqtt://HOST` (1883) without TLS."""
     username: str | None = None
+    """The broker's login."""
     password: SecretStr | None = None
+    """For that login."""
     ca_file: Path | None = None
+    """The authority that signed the broker's certificate, if not the system's."""
     cert_file: Path | None = None
+    """A client certificate."""
     key_file: Path | None = None
+    """Its key."""
     prefix: str = Field("flamewatch", pattern=r"^[\w.-]+(/[\w.-]+)*$")
+    """Of every topic."""
     timeout: float = Field(5, gt=0, le=120)
+    """Seconds to connect, and as long again to confirm."""
 
     @field_validator("url")
     @classmethod
@@ -212,10 +237,15 @@ class BrokerSettings(Section):
 class MqttSettings(_Channel, BrokerSettings):
     kind: Literal["mqtt"] = "mqtt"
     pictures: bool = True
+    """Whether to send them."""
     commands: bool = True
+    """Whether to obey them."""
     home_assistant: bool = False
-    pause_minutes: float = Field(60, gt=0, le=LONGEST_PAUSE_MINUTES)  # of a pause set from Home Assistant
+    """Announces the unit by discovery."""
+    pause_minutes: float = Field(60, gt=0, le=LONGEST_PAUSE_MINUTES)
+    """Of a pause set from Home Assistant."""
     heartbeat: float = Field(10, gt=0)
+    """Seconds between state messages."""
 
     def addresses(self) -> list[str | None]:
         return [f"{self.url} {self.prefix}"]
@@ -224,17 +254,28 @@ class MqttSettings(_Channel, BrokerSettings):
 class Dc09Settings(_Panel):
     kind: Literal["dc09"] = "dc09"
     url: str
+    """`tcp://HOST:PORT` or `udp://HOST:PORT`."""
     account: str = Field(pattern=r"^[0-9A-Fa-f]{3,16}$")
+    """3 to 16 hex digits."""
     receiver: str = Field("0", pattern=r"^[0-9A-Fa-f]{1,6}$")
+    """The `R` field."""
     line: str = Field("0", pattern=r"^[0-9A-Fa-f]{1,6}$")
+    """The `L` field."""
     format: Literal["sia", "contact-id"] = "sia"
+    """SIA-DCS or Contact ID."""
     area: int = Field(1, ge=0, le=99)
+    """The partition."""
     zone: int = Field(1, ge=0, le=LAST_DC09_ZONE)
+    """Of the whole unit. A camera's is this + its `number` − 1."""
     # Thirty-two hex digits would be a valid key either way, so the installer says which is meant.
     key_hex: SecretStr | None = None
+    """An AES key as 32, 48 or 64 hex digits."""
     key_text: SecretStr | None = None
+    """Or as 16, 24 or 32 characters, as Home Assistant has it."""
     heartbeat: float = Field(60, ge=0)
+    """Seconds between link tests; 0 sends none."""
     timeout: float = Field(5, gt=0, le=120)
+    """Seconds to connect, and as long again to confirm."""
 
     def addresses(self) -> list[str | None]:
         return [f"{self.url} {self.account}"]
@@ -267,15 +308,25 @@ SerialLine: TypeAlias = Literal["rts", "dtr", "txd"]
 class RelaySettings(_Panel):
     kind: Literal["relay"] = "relay"
     port: str | None = None
+    """A serial adapter of its own, or `rfc2217://HOST:PORT`."""
     alarm_line: SerialLine = "rts"
+    """`txd` is held in break."""
     trouble_line: SerialLine = "dtr"
+    """Likewise."""
     pause_line: SerialLine | None = None
+    """Likewise."""
     chip: str | None = None
+    """In place of `port`, a GPIO chip such as `/dev/gpiochip0`."""
     alarm_pin: int | None = Field(None, ge=0)
+    """Its line offset."""
     trouble_pin: int | None = Field(None, ge=0)
+    """Likewise."""
     pause_pin: int | None = Field(None, ge=0)
+    """Likewise."""
     active_low: bool = False
+    """For GPIO boards that energise on a low level."""
     test_closes_alarm: bool = False
+    """A test moves the alarm relay too. Put the panel in test first."""
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:
@@ -297,22 +348,32 @@ class RelaySettings(_Panel):
 
 class ModbusSettings(_Panel):
     kind: Literal["modbus"] = "modbus"
-    host: IPvAnyAddress = Field("127.0.0.1", validate_default=True)  # Modbus has no login
-    port: int = Field(5020, ge=1, le=65535)  # the service may not take 502
+    host: IPvAnyAddress = Field("127.0.0.1", validate_default=True)
+    """Where it listens. Modbus has no login, so open it only to a trusted network."""
+    port: int = Field(5020, ge=1, le=65535)
+    """For 502, add `CAP_NET_BIND_SERVICE` to the service's `AmbientCapabilities` and
+    `CapabilityBoundingSet`."""
     # Numbered here, so that drawing or removing a zone moves no other's address.
     zones: dict[str, Annotated[int, Field(ge=1, le=99, strict=True)]] = Field({})
-    timeout: float = Field(60, ge=0)  # seconds without a read that are a trouble; 0 never
+    """A number from 1 to 99 for each zone to be read, such as `{ "Bay" = 1 }`. Zones that share one are read
+    as one."""
+    timeout: float = Field(60, ge=0)
+    """Seconds without a read that are a trouble; 0 never."""
 
 
 class AppriseSettings(_Channel):
     kind: Literal["apprise"] = "apprise"
     url: SecretStr
+    """An [Apprise URL](https://github.com/caronc/apprise)."""
     events: frozenset[EventType] = frozenset(each for each in EventType if each.sent) - {
         EventType.SUSPECT,
         EventType.HEARTBEAT,
     }
+    """By default, all but `fire.suspect` and `heartbeat`."""
     pictures: bool = True
-    repeat_minutes: float = Field(3, ge=0)  # 0 repeats nothing
+    """The wide picture, and each alarm's first zoom picture."""
+    repeat_minutes: float = Field(3, ge=0)
+    """An alarm repeats until it is acknowledged or reset; 0 never."""
 
     @field_validator("url")
     @classmethod

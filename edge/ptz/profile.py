@@ -19,24 +19,44 @@ _WireValue = Annotated[float, Field(ge=0, le=65535)]
 
 class Profile(Section):
     absolute_moves: bool = True
+    """Whether the head goes to a given position."""
     reports_position: bool = True
+    """Whether it answers position queries."""
     pan_limits: tuple[_Angle, _Angle] | None = None
+    """Degrees. By default endless, and `[-170, 170]` for VISCA. For ONVIF, also the ends of its range."""
     tilt_limits: tuple[_Angle, _Angle] = (-90, 90)
+    """Likewise. ONVIF has `[-90, 30]`."""
     reverse_pan: bool = False
+    """Used until it is calibrated."""
     reverse_tilt: bool = False
+    """Likewise."""
     pan_speed: float = Field(60, ge=1, le=1000)
+    """Degrees a second. It sets how long a move may take."""
     tilt_speed: float = Field(40, ge=1, le=1000)
+    """Likewise."""
     zoom_seconds: float = Field(3, gt=0, le=30)
+    """For the zoom's whole travel."""
     field_of_view: float = Field(60, ge=5, le=130)
+    """Degrees from side to side at 1×."""
     zoom_table: tuple[tuple[Annotated[float, Field(le=100)], _WireValue], ...] = Field(min_length=2)
+    """Rising pairs of magnification and wire value (ONVIF: 0 to 1), from 1×. Each protocol's profile has one
+    to 10×."""
     frame_gap: float = Field(0.06, ge=0, le=1)
+    """Seconds between frames. VISCA has 0.02."""
     reply_timeout: float = Field(0.25, gt=0, le=3)
+    """Seconds. ONVIF has 2.5."""
     special_presets: bool = False
+    """Allows Pelco presets 33, 34 and 65 to 99, which flip, open menus or scan."""
     pelco_zoom: Literal["position", "magnification"] = "position"
+    """Opcodes 4F and 55, or 5F and 61."""
     visca_counts_per_degree: float = Field(14.4, gt=0, le=2000)
+    """Of pan and tilt."""
     visca_pan_nibbles: Literal[4, 5] = 4
+    """In a pan position."""
     visca_envelope: bool = True
+    """`false` sends bare VISCA over UDP."""
     visca_local_port: int = Field(0, ge=0, le=65535)
+    """0 is any. Some cameras answer only to 52381."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -15,17 +15,30 @@ _SCHEMES = {"pelco-d": _SERIAL, "pelco-p": _SERIAL, "visca": (*_SERIAL, "udp"), 
 
 class PtzSettings(Section):
     protocol: Literal["pelco-d", "pelco-p", "visca", "onvif"] = "pelco-d"
+    """The head's."""
     port: str = Field(min_length=1)
+    """A serial device, `socket://HOST:PORT` or `rfc2217://HOST:PORT`. For VISCA over IP, `udp://HOST` (port
+    52381). For ONVIF, `http://HOST`, or `https://` with a trusted certificate."""
     baud: int = Field(9600, ge=300, le=921600)
+    """Always 8N1."""
     address: int = Field(1, ge=1, le=255)
+    """The head's number. Pelco-P sends one less. VISCA stops at 7."""
     username: str = ""
+    """ONVIF's login."""
     password: SecretStr = SecretStr("")
+    """Sent as a token or by HTTP digest."""
     profile: str | None = None
-    centre_pan: float = Field(0, ge=-360, le=360)  # the head's pan when it faces as the wide camera does
+    """A [shipped profile](configure.md#the-zoom-camera), or the path of [your own](#head-profile)."""
+    centre_pan: float = Field(0, ge=-360, le=360)
+    """The head's pan when it faces as the wide camera does, until it is calibrated."""
     video_delay: float = Field(0.25, ge=0, le=5)
+    """Seconds by which the zoom stream is late. Up to 1.5 s more is waited out."""
     operator_timeout: float = Field(30, ge=1, le=3600)
+    """Seconds from an operator's last move until the unit takes the head back."""
     look_closer: bool = True
+    """Whether the zoom camera verifies suspects."""
     dismiss_for: float = Field(600, ge=10, le=86400)
+    """Seconds for which it leaves a dismissed suspect alone."""
 
     @model_validator(mode="after")
     def _port_suits_protocol(self) -> Self:
@@ -58,12 +71,19 @@ class MountSettings(Section):
     """Where the wide camera hangs and how it faces, in degrees and metres."""
 
     field_of_view: float = Field(90, ge=5, le=150)
+    """Degrees from side to side. Calibration replaces it."""
     heading: float | None = Field(None, ge=0, le=360)
+    """The compass bearing of the picture's middle."""
     tilt: float | None = Field(None, ge=-90, le=90)
+    """Degrees, negative looking down."""
     roll: float = Field(0, ge=-180, le=180)
+    """Degrees, positive with the right side lower."""
     height: float | None = Field(None, gt=0, le=1000)
+    """Metres. With `tilt`, it gives a fire's distance."""
     latitude: float | None = Field(None, ge=-89, le=89)
+    """With all the above, it gives a fire's own."""
     longitude: float | None = Field(None, ge=-180, le=180)
+    """Likewise."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -12,10 +12,12 @@ from edge.web.settings import WebSettings
 
 class RoomSettings(RetentionSettings):
     state_dir: Path = Path("room-state")
+    """For its history, pictures, users and list of units."""
 
 
 class RoomWebSettings(WebSettings):
     port: int = Field(8760, ge=1, le=65535)
+    """Where it listens."""
 
 
 class RoomConfig(Section):

@@ -8,6 +8,9 @@ from edge.section import Section
 
 
 class ThermalSettings(Section):
-    sensor: Path | None = None  # a file of millidegrees; by default, the hottest CPU sensor
-    hot: float = Field(75.0, ge=40, le=110)  # °C at which shedding starts
+    sensor: Path | None = None
+    """A file of millidegrees. By default, the hottest CPU sensor."""
+    hot: float = Field(75.0, ge=40, le=110)
+    """°C at which [analysis slows](operate.md#heat). Keep it under the board's own throttling."""
     keep_days: int = Field(30, ge=1, le=366)
+    """Of thermal log."""

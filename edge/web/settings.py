@@ -11,10 +11,15 @@ from edge.section import Section
 
 class WebSettings(Section):
     host: IPvAnyAddress = Field("127.0.0.1", validate_default=True)
+    """`"0.0.0.0"` listens on every address, once some user has a password."""
     port: int = Field(8750, ge=1, le=65535)
+    """Where it listens."""
     tls: bool | None = None
+    """By default on, unless `host` is loopback."""
     cert_file: Path | None = None
+    """In PEM, read at the start. By default, self-signed."""
     key_file: Path | None = None
+    """Its key."""
 
     @property
     def secure(self) -> bool:
@@ -37,3 +42,4 @@ class WebSettings(Section):
 
 class ConsoleSettings(WebSettings):
     metrics_token: SecretStr | None = Field(None, min_length=16)
+    """Opens [`/metrics`](api.md#monitoring). At least 16 characters."""
