@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime.nrt import rtsys
+from numpy.typing import NDArray
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -53,6 +54,13 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     with suppress(RuntimeError):  # no folder can be written to
         compiled._cache = _OptionalCache(function)
     return cast(Callable[P, R], compiled)
+
+
+def read_only(array: NDArray[Any], dtype: type | None = None) -> NDArray[Any]:
+    """A view. numba would compile once for sources that may be written to, and again for the others."""
+    view = array.view(dtype or array.dtype)
+    view.setflags(write=False)
+    return view
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:

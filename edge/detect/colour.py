@@ -8,7 +8,7 @@ from numpy import int16, uint8, uint16, uint64
 from numpy.typing import NDArray
 
 from edge.frame import Frame, Picture
-from edge.jit import kernel
+from edge.jit import kernel, read_only
 
 _SAMPLES = 24  # along the shorter side
 _MID_TONES = (36, 215)  # darker has too little chroma to measure, and brighter is clipped towards white
@@ -26,52 +26,54 @@ class Cast(NamedTuple):
 
     @classmethod
     def of(cls, frame: Frame) -> "Cast":
-        luma, u, v = _sample(frame, _SAMPLES)
-        return cls(_median_slope(luma, u) / 128, _median_slope(luma, v) / 128)
+        luma, u, v = map(read_only, frame.planes)
+        columns, step = (frame.width + 1) // 2, _step(frame, _SAMPLES)
+        return cls(*(_median_slope(luma, chroma, columns, step) / 128 for chroma in (u, v)))
 
     def removed(self, frame: Frame) -> Frame:
-        """Chroma moves towards neutral and never past it, so what is burnt out to white stays white."""
-        pairs = _read_only(frame.planes[0].view(uint16))
-        u, v = (
-            _neutralise(pairs, _read_only(plane.view()), int16(round(128 * slope))) if slope else plane
-            for plane, slope in zip(frame.planes[1:], self, strict=True)
-        )
-        return replace(frame, planes=(frame.planes[0], u, v))
+        luma, u, v = frame.planes
+        return replace(frame, planes=(luma, neutralised(luma, u, self.u), neutralised(luma, v, self.v)))
+
+
+NEUTRAL = Cast()
+
+
+def neutralised(luma: Picture, chroma: Picture, cast: float) -> Picture:
+    """Chroma moves towards neutral and never past it, so what is burnt out to white stays white."""
+    if not cast:
+        return chroma
+    return _neutralise(read_only(luma, uint16), read_only(chroma), int16(round(128 * cast)))
 
 
 def colourless(frame: Frame) -> bool:
     """Whether the picture is grey but for its cast and its captions."""
     cast = Cast.of(frame)
-    _, u, v = _sample(cast.removed(frame), 4 * _SAMPLES)
+    step = _step(frame, 4 * _SAMPLES)
+    u, v = (plane[::step, ::step] for plane in cast.removed(frame).chroma)
     limit = _COLOURLESS_LEVELS + _LEFT_OF_A_CAST * np.hypot(*cast)
     return bool(np.mean(np.hypot(u - 128.0, v - 128.0) <= limit) >= _COLOURLESS_SHARE)
 
 
-def _sample(frame: Frame, count: int) -> tuple[Picture, Picture, Picture]:
-    step = max(min(frame.width, frame.height) // (2 * count), 1)
-    u, v = (plane[::step, ::step].flatten() for plane in frame.chroma)
-    return frame.luma[:: 2 * step, :: 2 * step].flatten(), u, v
-
-
-def _read_only(view: NDArray[np.generic]) -> NDArray[np.generic]:
-    view.flags.writeable = False  # whatever the source, so that one compiled version serves all
-    return view
+def _step(frame: Frame, samples: int) -> int:
+    return max(min(frame.width, frame.height) // (2 * samples), 1)
 
 
 @kernel
-def _median_slope(luma: Picture, chroma: Picture) -> int:
+def _median_slope(luma: Picture, chroma: Picture, columns: int, step: int) -> int:
     """Brighter samples weigh more, since rounding spoils them less."""
     weights = np.zeros(2 * _STEEPEST + 1, np.int64)
-    for i in range(len(luma)):
-        if _MID_TONES[0] <= luma[i] <= _MID_TONES[1]:
-            slope = round(128 * (int(chroma[i]) - 128.0) / (int(luma[i]) - 16.0))
-            weights[min(max(slope, -_STEEPEST), _STEEPEST) + _STEEPEST] += luma[i]
+    for row in range(0, len(chroma), step):
+        for column in range(0, columns, step):
+            light = int(luma[2 * row, 2 * column])
+            if _MID_TONES[0] <= light <= _MID_TONES[1]:
+                slope = round(128 * (int(chroma[row, column]) - 128.0) / (light - 16.0))
+                weights[min(max(slope, -_STEEPEST), _STEEPEST) + _STEEPEST] += light
     totals = np.cumsum(weights)
     return int(np.argmax(2 * totals >= totals[-1])) - _STEEPEST if totals[-1] else 0
 
 
 @kernel
-def _neutralise(pairs: NDArray[np.generic], chroma: NDArray[np.generic], slope: int16) -> Picture:
+def _neutralise(pairs: NDArray[uint16], chroma: Picture, slope: int16) -> Picture:
     out = np.full(chroma.shape, 128, uint8)
     for row in range(len(chroma)):
         lumas, own, balanced = pairs[2 * row], chroma[row], out[row]

@@ -1,16 +1,17 @@
 """The square of the picture that a network is shown."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike
+from numpy import uint8, uint16, uint32, uint64
+from numpy.typing import NDArray
 
-from edge.detect.colour import Cast
+from edge.detect.colour import Cast, neutralised
 from edge.detect.stages import Proposal
 from edge.frame import Frame, Picture
+from edge.jit import inline, kernel, read_only
 
 CONTEXT = 1.6  # a flame is known partly by what surrounds it
 SMALLEST_WINDOW = 32  # pixels
@@ -44,28 +45,66 @@ class Window(NamedTuple):
         )
 
 
-@lru_cache(maxsize=4)
-def _grid(window: Window, side: int) -> tuple[MatLike, MatLike]:
-    """In fixed point. warpAffine rounds differently on ARM, which is enough to change a verdict."""
-    offsets = ((np.arange(side) + 0.5) / side - 0.5) * window.side - 0.5
-    places = np.empty((side, side, 2), np.float32)
-    places[..., 0], places[..., 1] = window.x + offsets, window.y + offsets[:, None]
-    return cv2.convertMaps(places, np.empty(0, np.float32), cv2.CV_16SC2)
-
-
 def cut(plane: Picture, window: Window, side: int) -> Picture:
-    # A large window is sampled twice as finely and averaged, which tames noise and aliasing at a fixed cost.
-    fine = 2 * side if window.side > 1.5 * side else side
-    square = cv2.remap(plane, *_grid(window, fine), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(
-        square if fine == side else cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA), np.uint8
-    )
+    square: Picture = _cut_all([plane], plane.shape[1], window, side)[0]
+    return square
+
+
+def _cut_all(planes: Sequence[Picture], width: int, window: Window, side: int) -> Picture:
+    x, y, span = map(float, window)
+    return _resample(tuple(map(read_only, planes)), width, x, y, span, side)
+
+
+@inline
+def _taps(centre: float, span: float, side: int, length: int) -> tuple[NDArray[uint32], NDArray[uint16]]:
+    """The four pixels that make each one along an axis, and their weights, which add up to 64.
+
+    A large window is sampled twice as finely and averaged, which tames noise and aliasing at a fixed cost.
+    """
+    places, weights = np.empty((side, 4), uint32), np.empty((side, 4), uint16)
+    apart = 0.25 * (span > 1.5 * side)
+    for i in range(side):
+        for tap, offset in ((0, 0.5 - apart), (2, 0.5 + apart)):
+            whole, part = divmod(round(32 * (centre + ((i + offset) / side - 0.5) * span - 0.5)), 32)
+            for beyond, weight in ((0, 32 - part), (1, part)):
+                places[i, tap + beyond] = min(max(whole + beyond, 0), length - 1)
+                weights[i, tap + beyond] = weight
+    return places, weights
+
+
+@kernel
+def _resample(planes: tuple[Picture, ...], width: int, x: float, y: float, span: float, side: int) -> Picture:
+    """In whole numbers. warpAffine rounds differently on ARM, which is enough to change a verdict."""
+    rows, down = _taps(y, span, side, len(planes[0]))
+    columns, across = _taps(x, span, side, width)
+    left = columns[0, 0]
+    columns -= left
+    squares, line = np.empty((len(planes), side, side), uint8), np.empty(columns[-1, -1] + 1, uint16)
+    for index in range(len(planes)):
+        plane = planes[index]
+        for row in range(side):
+            a, b, c, d = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
+            wa, wb, wc, wd = down[row, 0], down[row, 1], down[row, 2], down[row, 3]
+            for i in range(len(line)):
+                at = uint64(left + i)
+                upper = uint16(uint16(plane[a, at] * wa) + uint16(plane[b, at] * wb))
+                line[i] = upper + uint16(uint16(plane[c, at] * wc) + uint16(plane[d, at] * wd))
+            for i in range(side):
+                total = uint64(2048)
+                for tap in range(4):
+                    total += line[columns[i, tap]] * across[i, tap]
+                squares[index, row, i] = total >> uint64(12)
+    return squares
 
 
 def cut_colour(frame: Frame, window: Window, side: int) -> Picture:
     """RGB."""
-    chroma = (cut(plane, window.halved, side) for plane in frame.chroma)
-    yuv = cv2.merge([cut(frame.luma, window, side), *chroma])
+    luma, *chroma = frame.planes
+    squares = (
+        _cut_all([luma], frame.width, window, side),
+        *(_cut_all([plane], (frame.width + 1) // 2, window.halved, side) for plane in chroma),
+    )
+    yuv = cv2.merge([square[0] for square in squares])
     return np.asarray(cv2.transform(yuv, frame.colours.matrix()), np.uint8)
 
 
@@ -80,10 +119,14 @@ class Tube(NamedTuple):
 
 
 def cut_tube(frames: Sequence[Frame], cast: Cast, window: Window, side: int) -> Tube:
+    width, half = frames[0].width, side // 2
+    luma = _cut_all([frame.planes[0] for frame in frames], width, window, side)
+    red = _cut_all([frame.planes[2] for frame in frames], (width + 1) // 2, window.halved, half)
+    blue = _cut_all([frames[-1].planes[1]], (width + 1) // 2, window.halved, half)[0]
     return Tube(
-        np.array([cut(frame.luma, window, side) for frame in frames]),
-        np.array([cut(frame.chroma[1], window.halved, side // 2) for frame in frames]),
-        cut(frames[-1].chroma[0], window.halved, side // 2),
+        luma,
+        neutralised(luma.reshape(-1, side), red.reshape(-1, half), cast.v).reshape(red.shape),
+        neutralised(luma[-1], blue, cast.u),
         cast,
         (frames[-1].t - frames[0].t) / max(len(frames) - 1, 1),
     )

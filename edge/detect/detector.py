@@ -15,6 +15,7 @@ from edge.detect.colour import Cast, colourless
 from edge.detect.crops import Window
 from edge.detect.folder import ModelFiles
 from edge.detect.fusion import Doubt, Fusion
+from edge.detect.history import PatchHistory
 from edge.detect.persistence import HOLD_S, Persistence
 from edge.detect.proposer import BALANCED, LOOSE, PatchForest, Proposer
 from edge.detect.stages import ANALYSIS_HZ, Finder
@@ -103,6 +104,10 @@ class Detector:
         if self.method is Method.FUSED:  # noise draws no look
             verifier = Verifier(ModelFiles.of(self._models).verifier)
             verifier.verify([self._recent[-1]], Cast(), [Window(32, 32, 32)])
+            history = PatchHistory()
+            for t in range(4):
+                history.add(t, np.zeros((1, 1), np.int32))
+            history.of(Box(0, 0, 1, 1))
         self.reset()
 
     def process(self, picture: Picture, t: float) -> list[Region]:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy import float32, int32, uint16, uint64
 from numpy.typing import NDArray
 
+from edge.detect.colour import NEUTRAL, Cast
 from edge.detect.stages import ANALYSIS_HZ
 from edge.detect.sums import (
     CHANNELS,
@@ -56,6 +58,16 @@ class Level:
     crossings: NDArray[uint16]  # [threshold × extractor, row, column]: one bit a frame, newest lowest
 
 
+@dataclass
+class _Followed:
+    frame: Frame
+    cast: Cast
+
+    @cached_property
+    def balanced(self) -> Frame:
+        return self.cast.removed(self.frame)
+
+
 class PatchFeatures:
     """Follows a run of frames of one size. The last few pixels that fill no patch are left out."""
 
@@ -73,12 +85,12 @@ class PatchFeatures:
             if rows and columns
         ]
         self._cells = np.zeros((height // PATCH * 2, width // PATCH * 2), int32)
-        self._frames: deque[Frame] = deque(maxlen=MOTION_FRAMES + 1)
+        self._frames: deque[_Followed] = deque(maxlen=MOTION_FRAMES + 1)
         self._times: deque[float] = deque(maxlen=CROSSING_FRAMES)
         self._summed = True
         self.window = 1  # how many of the newest crossing bits count
 
-    def update(self, frame: Frame) -> None:
+    def update(self, frame: Frame, cast: Cast = NEUTRAL) -> None:
         """Crossings need every frame. The sums of colour cost far more, and wait until they are read."""
         # The paper counts in frames. Here those are frames of the analysis clock, so a slower source looks
         # back over fewer of them to span the same time.
@@ -90,9 +102,14 @@ class PatchFeatures:
                 quarters, level.luma, level.contrasts, level.crossings, level.size**2 // 2, bool(self._times)
             )
             quarters = level.luma
-        self._frames.append(frame)
+        self._frames.append(_Followed(frame, cast))
         self._times.append(frame.t)
         self._summed = False
+
+    @property
+    def balanced(self) -> Frame:
+        """The newest frame, without its cast."""
+        return self._frames[-1].balanced
 
     @property
     def luma(self) -> Sums:
@@ -103,8 +120,9 @@ class PatchFeatures:
     def levels(self) -> list[Level]:
         if not self._summed:
             *earlier, now = self._frames
-            before = min(earlier or [now], key=lambda old: abs(now.t - old.t - MOTION_FRAMES / ANALYSIS_HZ))
-            sum_patches(now, before, self._levels[0].sums)
+            then = now.frame.t - MOTION_FRAMES / ANALYSIS_HZ
+            before = min(earlier or [now], key=lambda old: abs(old.frame.t - then))
+            sum_patches(now.balanced, before.balanced, self._levels[0].sums)
             for finer, level in pairwise(self._levels):
                 _merge(finer.sums, level.sums)
             self._summed = True

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
 
 from edge.detect.sums import PATCH, Sums
 from edge.frame import Floats, Picture
+from edge.jit import inline, kernel
 from edge.region import Box
 
 _FRAMES = 45  # three seconds of the analysis clock
@@ -31,62 +34,134 @@ class Behaviour(NamedTuple):
 
 class PatchHistory:
     def __init__(self) -> None:
-        self._past: deque[tuple[float, Picture]] = deque(maxlen=_FRAMES)
-        self._background: Floats | None = None
+        self._times: deque[float] = deque(maxlen=_FRAMES)
+        self._levels = np.empty((_FRAMES, 0, 0), np.uint8)  # a ring
+        self._added = 0
+        self._background = np.empty((0, 0), np.float32)
         self._learnt = -math.inf
 
     def add(self, t: float, patch_sums: Sums) -> None:
-        levels = np.asarray(cv2.convertScaleAbs(patch_sums, alpha=1 / PATCH**2), np.uint8)
-        self._past.append((t, levels))
-        if self._background is None:
+        if not self._added:
+            self._levels = np.empty((_FRAMES, *patch_sums.shape), np.uint8)
+        levels = self._levels[self._added % _FRAMES]
+        cv2.convertScaleAbs(patch_sums, levels, 1 / PATCH**2)
+        if not self._added:
             self._background, self._learnt = levels.astype(np.float32), t
         elif t - self._learnt >= 1:
             cv2.accumulateWeighted(levels, self._background, (t - self._learnt) / _BACKGROUND_S)
             self._learnt = t
+        self._times.append(t)
+        self._added += 1
 
     def of(self, box: Box) -> Behaviour:
-        if self._background is None or len(self._past) < 4:
+        if (frames := len(self._times)) < 4:
             return Behaviour()
-        left, top, right, bottom = np.round(np.multiply(box, self._background.shape[::-1] * 2)).astype(int)
-        reach = 2 + min(right - left, bottom - top, 6)
-        x, y = max(left - reach, 0), max(top - reach, 0)
-        near = np.array(
-            [levels[y : bottom + reach, x : right + reach] for _, levels in self._past], np.float32
+        sides = self._background.shape[::-1] * 2
+        left, top, right, bottom = (round(edge * side) for edge, side in zip(box, sides, strict=True))
+        fps = (frames - 1) / (self._times[-1] - self._times[0] + 1e-9)
+        lags = min(frames - _LEAST_PAIRS, round(_LONGEST_BEAT_S * fps))
+        beat, firelight, persistence, risen = _measure(
+            self._levels, self._added - frames, frames, self._background, left, top, right, bottom, lags
         )
-        inside = near[:, top - y : bottom + 1 - y, left - x : right + 1 - x]
-        own, total = inside.sum((1, 2)), near.sum((1, 2))
-        series = inside.reshape(len(near), -1)
-        series = series - series.mean(0)
-        series = series[:, np.argsort((series**2).sum(0))[-_MOST_PATCHES:]]
-        unrest = np.abs(np.diff(series, axis=0)).mean(1)
-        risen = (inside[-1] - self._background[top : bottom + 1, left : right + 1]).max()
         return Behaviour(
-            self._periodicity(series),
-            max(_correlation(np.diff(own), np.diff(total - own)), 0.0),
-            float(np.sort(unrest)[: len(near) // 3].mean() / (unrest.mean() + 0.5)),
-            min(max(float(risen) / _BRIGHTER_LEVELS, 0.0), 1.0),
+            0.0 if beat > 0.3 and self._all_flickers() else beat,
+            max(firelight, 0.0),
+            persistence,
+            min(max(risen / _BRIGHTER_LEVELS, 0.0), 1.0),
         )
-
-    def _periodicity(self, series: Floats) -> float:
-        """The best likeness of the region to its own past, once it has been unlike it."""
-        fps = (len(series) - 1) / (self._past[-1][0] - self._past[0][0] + 1e-9)
-        lags = min(len(series) - _LEAST_PAIRS, round(_LONGEST_BEAT_S * fps))
-        if lags < 2:
-            return 0.0
-        products = series @ series.T
-        power = np.cumsum(np.append(0, products.diagonal() + 1))
-        steps = np.arange(1, lags + 1)
-        both = power[-1] - power[steps] + power[-1 - steps]
-        likeness = 2 * np.array([products.trace(lag) for lag in steps]) / both
-        best = float(likeness[np.minimum.accumulate(likeness) < 0].max(initial=0))
-        return 0.0 if best > 0.3 and self._all_flickers() else best
 
     def _all_flickers(self) -> bool:
         """Under a pulsing light a fire pulses too, so a beat says nothing."""
-        step = max(len(self._past[0][1]) // 12, 1)
-        sample = np.array([patches[::step, ::step].ravel() for _, patches in self._past], np.float32)
+        frames, step = len(self._times), max(len(self._background) // 12, 1)
+        sample = self._levels[:frames, ::step, ::step].reshape(frames, -1).astype(np.float32)
         return bool(np.median(sample - sample.mean(0), axis=1).std() > _STEADY_LEVELS)
 
 
-def _correlation(a: Floats, b: Floats) -> float:
-    return float(a @ b / math.sqrt((a @ a + 1) * (b @ b + 1)))
+@kernel
+def _measure(
+    ring: Picture, oldest: int, frames: int, background: Floats, left: int, top: int, right: int, bottom: int,
+    lags: int,
+) -> tuple[float, float, float, float]:  # fmt: skip
+    """The beat, firelight and persistence of a region, and the levels by which it has risen."""
+    rows, columns = background.shape
+    reach = 2 + min(right - left, bottom - top, 6)
+    near = max(left - reach, 0), max(top - reach, 0), min(right + reach, columns), min(bottom + reach, rows)
+    width, height, risen = min(right + 1, columns) - left, min(bottom + 1, rows) - top, -255.0
+    inside = np.empty((frames, width * height), np.float32)
+    own, around = np.zeros(frames), np.zeros(frames)
+    for frame in range(frames):
+        levels = ring[(oldest + frame) % _FRAMES]
+        for y in range(height):
+            for x in range(width):
+                inside[frame, uint64(y * width + x)] = levels[uint64(top + y), uint64(left + x)]
+        own[frame] = _total(levels, left, top, left + width, top + height)
+        around[frame] = _total(levels, *near) - own[frame]
+    for patch in range(width * height):
+        risen = max(risen, inside[-1, patch] - background[top + patch // width, left + patch % width])
+    series = _liveliest(inside)
+    return _beat(series, lags), _in_step(own, around), _evenness(series), risen
+
+
+@inline
+def _total(levels: Picture, left: int, top: int, right: int, bottom: int) -> int:
+    total = 0
+    for y in range(top, bottom):
+        for x in range(left, right):
+            total += levels[uint64(y), uint64(x)]
+    return total
+
+
+@inline
+def _liveliest(inside: Floats) -> Floats:
+    """The patches that vary most, each less its mean."""
+    frames, patches = inside.shape
+    means, squares = np.zeros(patches, np.float32), np.zeros(patches, np.float32)
+    for frame in range(frames):
+        for patch in range(patches):
+            means[patch] += inside[frame, patch] / np.float32(frames)
+            squares[patch] += inside[frame, patch] * inside[frame, patch] / np.float32(frames)
+    chosen = np.argsort(squares - means * means)[-_MOST_PATCHES:]
+    series = np.empty((frames, len(chosen)), np.float32)
+    for frame in range(frames):
+        for column, patch in enumerate(chosen):
+            series[frame, column] = inside[frame, patch] - means[patch]
+    return series
+
+
+@inline
+def _beat(series: Floats, lags: int) -> float:
+    """The best likeness of the region to its own past, once it has been unlike it."""
+    frames, patches = series.shape
+    best, unlike = 0.0, False
+    for lag in range(1, lags + 1):
+        products, powers = np.zeros(patches, np.float32), np.zeros(patches, np.float32)
+        for frame in range(frames - lag):
+            for patch in range(patches):
+                then, now = series[frame, patch], series[uint64(frame + lag), patch]
+                products[patch] += then * now
+                powers[patch] += then * then + now * now
+        likeness = 2 * products.sum() / (powers.sum() + 2 * (frames - lag))
+        unlike |= likeness < 0
+        best = max(best, likeness * unlike)
+    return best
+
+
+@inline
+def _in_step(own: NDArray[np.float64], around: NDArray[np.float64]) -> float:
+    """The correlation of their changes."""
+    both, own_power, around_power = 0.0, 1.0, 1.0
+    for frame in range(1, len(own)):
+        a, b = own[frame] - own[frame - 1], around[frame] - around[frame - 1]
+        both, own_power, around_power = both + a * b, own_power + a * a, around_power + b * b
+    return both / math.sqrt(own_power * around_power)
+
+
+@inline
+def _evenness(series: Floats) -> float:
+    """The unrest of the calmest third of the frames, over that of all."""
+    frames, patches = series.shape
+    unrest = np.zeros(frames - 1, np.float32)
+    for patch in range(patches):
+        for frame in range(frames - 1):
+            unrest[frame] += abs(series[frame + 1, patch] - series[frame, patch]) / np.float32(patches)
+    return float(unrest[np.argsort(unrest)[: frames // 3]].mean() / (unrest.mean() + 0.5))

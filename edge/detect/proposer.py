@@ -43,7 +43,7 @@ class PatchForest:
         self._state: tuple[PatchFeatures, Chain] | None = None
         self._scored = self._measured = -np.inf
         self.cast = Cast()
-        self.recent: deque[Frame] = deque(maxlen=FRAMES)  # without the cast
+        self.recent: deque[Frame] = deque(maxlen=FRAMES)
 
     def find(self, frame: Frame) -> list[Proposal] | None:
         return self._proposals(frame, self._scores(frame, *self._follow(frame)))
@@ -55,8 +55,8 @@ class PatchForest:
             self._scored = frame.t
         if frame.t - self._measured >= SEARCH_S:
             self.cast, self._measured = Cast.of(frame), frame.t
-        self.recent.append(self.cast.removed(frame))
-        self._state[0].update(self.recent[-1])
+        self.recent.append(frame)
+        self._state[0].update(frame, self.cast)
         return self._state
 
     def _scores(self, frame: Frame, features: PatchFeatures, chain: Chain) -> Picture:
@@ -97,5 +97,5 @@ class Proposer(PatchForest):
         if frame.t - self._scored < period - 0.5 / ANALYSIS_HZ:
             return None
         scores = self._scores(frame, features, chain)
-        self._small_targets.mark(self.recent[-1], scores, _SMALL_TARGET)
+        self._small_targets.mark(features.balanced, scores, _SMALL_TARGET)
         return self._proposals(frame, scores)

@@ -5,7 +5,7 @@ from numpy import uint8, uint16, uint32, uint64
 
 from edge.detect.sums import PATCH
 from edge.frame import Frame, Picture
-from edge.jit import inline, kernel
+from edge.jit import inline, kernel, read_only
 
 # From one search to the next; above sensor noise. By day a flame may change in redness alone.
 _LUMA_CHANGE, _RED_CHANGE = 8, 4
@@ -23,8 +23,7 @@ class SmallTargets:
 
     def mark(self, frame: Frame, scores: Picture, score: int) -> None:
         """Raise each target's patch to at least `score`."""
-        luma, red = frame.planes[0].view(), frame.planes[2].view()
-        luma.flags.writeable = red.flags.writeable = False  # so that one compiled version serves all
+        luma, red = read_only(frame.planes[0]), read_only(frame.planes[2])
         old_luma, old_red, unrest = self._last or (luma, red, np.zeros_like(scores))
         _follow(luma, old_luma, red, old_red, unrest)
         _mark(unrest, luma, red, scores, score)

@@ -13,7 +13,7 @@ from numpy import int16, int32, uint16, uint64
 from numpy.typing import NDArray
 
 from edge.frame import Colours, Frame
-from edge.jit import inline, kernel
+from edge.jit import inline, kernel, read_only
 
 Sums: TypeAlias = NDArray[np.int32]
 _Planes: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
@@ -41,7 +41,7 @@ def sum_patches(now: Frame, before: Frame, sums: Sums) -> None:
 
 def sum_cells(frame: Frame, cells: Sums) -> None:
     """Fill `cells` with the luma of each 4×4 quarter of a patch."""
-    _sum_cells(_paired(frame)[0], cells)
+    _sum_cells(read_only(frame.planes[0], uint16), cells)
 
 
 @cache
@@ -54,10 +54,8 @@ def fixed_point(colours: Colours) -> _Gains:
 
 
 def _paired(frame: Frame) -> _Planes:
-    # Read-only whatever the source, so that one compiled version serves all.
-    y, u, v = frame.planes[0].view(uint16), frame.planes[1].view(), frame.planes[2].view()
-    y.flags.writeable = u.flags.writeable = v.flags.writeable = False
-    return y, u, v
+    y, u, v = frame.planes
+    return read_only(y, uint16), read_only(u), read_only(v)
 
 
 @inline

@@ -25,14 +25,12 @@ class Verifier:
         self._network = shared(Network, path)
 
     def verify(self, recent: Sequence[Frame], cast: Cast, windows: Sequence[Window]) -> list[Verification]:
-        """`recent` has had its cast removed. Just after a start it is short, and is played back and forth."""
-        order = (
-            np.pad(range(len(recent)), (FRAMES - len(recent), 0), "reflect") if len(recent) < FRAMES else None
-        )
+        """Just after a start `recent` is short, and is played back and forth."""
+        frames = recent
+        if len(recent) < FRAMES:
+            frames = [recent[at] for at in np.pad(range(len(recent)), (FRAMES - len(recent), 0), "reflect")]
+        step = (recent[-1].t - recent[0].t) / max(len(recent) - 1, 1)
         batch = np.empty((len(windows), *SHAPE), np.float32)
         for window, planes in zip(windows, batch, strict=True):
-            tube = cut_tube(recent, cast, window, SIDE)
-            describe(
-                tube if order is None else tube._replace(luma=tube.luma[order], red=tube.red[order]), planes
-            )
+            describe(cut_tube(frames, cast, window, SIDE)._replace(step=step), planes)
         return [Verification(float(row[0]), float(row[1]), row[2:]) for row in self._network(batch)]

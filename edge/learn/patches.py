@@ -39,7 +39,7 @@ def followed(take: Take) -> Iterator[tuple[PatchFeatures, Truth | None]]:
             features or PatchFeatures(frame.width, frame.height),
             Cast.of(frame) if truth else cast,
         )
-        features.update(cast.removed(frame))
+        features.update(frame, cast)
         yield features, truth
 
 

@@ -40,7 +40,7 @@ def sample_tubes(models: Path, take: Take) -> Arrays:
     examples = []
     for frame, truth in take.play():
         proposals = proposals if (found := proposer.find(frame)) is None else found
-        recent.append(proposer.recent[-1])
+        recent.append(frame)
         if truth is None or len(recent) < FRAMES:
             continue
         frames = list(recent)[-FRAMES:] if take.number else _paced(random, recent)
@@ -132,7 +132,7 @@ def sample_still_crops(labeller: FlameLabeller, stills: Sequence[Still]) -> Arra
     examples = []
     for fire, frame, window in still_windows(labeller, stills):
         kind, cast = ExampleKind.PHOTO_FLAME if fire else ExampleKind.PHOTO_CLEAR, Cast.of(frame)
-        examples.append((kind, _cut([cast.removed(frame)], cast, window)))
+        examples.append((kind, _cut([frame], cast, window)))
     return _packed(examples, 1)
 
 

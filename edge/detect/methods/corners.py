@@ -25,7 +25,7 @@ class Corners:
         if not (boxes := tipped_regions(working_picture(frame))):
             return []
         windows, cast = [Window.on(Proposal(with_margin(box), 1.0), frame) for box in boxes], Cast.of(frame)
-        answers = self._verifier.verify([cast.removed(frame)], cast, windows)
+        answers = self._verifier.verify([frame], cast, windows)
         return [
             Proposal(box, score(answer.appearance, THRESHOLD))
             for box, answer in zip(boxes, answers, strict=True)
