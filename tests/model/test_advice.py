@@ -45,6 +45,7 @@ def keys_in_the_code():
     sources = [path for path in (ROOT / "edge").rglob("*.py") if not {"learn", "advice.py"} & {*path.parts}]
     keys = {key for path in sources for key in keys_in(path.read_text("utf-8"))}
     of_the_zoom = (Fault.DARK, Fault.GLARE, Fault.COVERED, Fault.FROZEN)
+    keys = {"worker.NAME" if key.startswith("worker.") else key for key in keys}
     keys -= {"wide.NAME", "zoom.NAME"}  # which stand for these:
     return keys | {f"wide.{each}" for each in Fault} | {f"zoom.{each}" for each in of_the_zoom}
 

@@ -69,7 +69,7 @@ def test_neither_fire_nor_pause_hides_a_fault(console, page):
     fire, trouble, paused = (page.locator(f"#{kind}-lamp.lit") for kind in ("fire", "trouble", "paused"))
     console.pause("Bay", 10)
     alarms(console, 0, 2, 3)
-    console.service.dispatcher.report("thermal.log", "The card is full")
+    console.service.dispatcher.report("store.restore", "The card is full")  # which no worker clears
     expect(trouble).to_contain_text("card is full")
     in_view_at_both_sizes(page, fire, trouble, paused, page.locator(".live-wide"))
 
