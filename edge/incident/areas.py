@@ -4,11 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import TypeAlias
 
 from edge.region import Box
 
-_SAMPLES = [(step + 0.5) / 10 for step in range(10)]
+_STEPS = 10
+_MOST_BANDS = 256
 _SURROUNDED = 0.9  # corners tapped on a screen are not exact
+
+Span: TypeAlias = tuple[float, float]  # from left to right
 
 
 @dataclass(frozen=True)
@@ -25,21 +29,49 @@ class Area:
     def bounds(self) -> Box:
         return Box.around(Box(x, y, x, y) for x, y in self.points)
 
-    def contains(self, x: float, y: float) -> bool:
-        crossings = sum(
-            (y0 > y) != (y1 > y) and x < x0 + (y - y0) * (x1 - x0) / (y1 - y0)
+    def spans(self, y: float) -> list[Span]:
+        """Where it lies along one row of the picture."""
+        if not self.bounds.y0 <= y <= self.bounds.y1:
+            return []
+        crossings = sorted(
+            x0 + (y - y0) * (x1 - x0) / (y1 - y0)
             for (x0, y0), (x1, y1) in pairwise((*self.points, self.points[0]))
+            if (y0 > y) != (y1 > y)
         )
-        return crossings % 2 == 1 and not any(hole.contains(x, y) for hole in self.holes)
+        spans = list(zip(crossings[::2], crossings[1::2], strict=True))
+        for start, end in (span for hole in self.holes for span in hole.spans(y)):
+            parts = (part for x0, x1 in spans for part in ((x0, min(x1, start)), (max(x0, end), x1)))
+            spans = [(x0, x1) for x0, x1 in parts if x0 < x1]
+        return spans
 
 
 def share_covered(box: Box, areas: Collection[Area]) -> float:
-    """The part of the box, 0 to 1, that lies in any of the areas."""
+    """The part of the box, 0 to 1, that lies in any of the areas, however thin they or their gaps are."""
     areas = [area for area in areas if area.bounds.shared_area(box)]
     if not areas:
         return 0.0
-    points = [(box.x0 + x * box.width, box.y0 + y * box.height) for x in _SAMPLES for y in _SAMPLES]
-    return sum(any(area.contains(x, y) for area in areas) for x, y in points) / len(points)
+    covered = sum(
+        (bottom - top) * _length([span for area in areas for span in area.spans((top + bottom) / 2)], box)
+        for top, bottom in pairwise(_band_edges(box, areas))
+    )
+    return round(covered / box.area, 6)  # or rounding errors would decide at a threshold
+
+
+def _band_edges(box: Box, areas: Collection[Area]) -> list[float]:
+    """No band holds a corner, so its middle row stands for it. Even steps follow edges that cross."""
+    outlines = (outline for area in areas for outline in (area, *area.holes))
+    corners = {y for outline in outlines for _, y in outline.points if box.y0 < y < box.y1}
+    corners, steps = (corners, _STEPS) if len(corners) < _MOST_BANDS else (set(), _MOST_BANDS)
+    return sorted(corners | {box.y0 + box.height * step / steps for step in range(steps + 1)})
+
+
+def _length(spans: list[Span], box: Box) -> float:
+    """Within the box, counting overlaps once."""
+    length, reached = 0.0, box.x0
+    for x0, x1 in sorted(spans):
+        if (end := min(x1, box.x1)) > (start := max(x0, reached)):
+            length, reached = length + end - start, end
+    return length
 
 
 def held_by_pause(zone: Area, watched: Sequence[Area]) -> Area:
@@ -54,9 +86,7 @@ def held_by_pause(zone: Area, watched: Sequence[Area]) -> Area:
 
 
 def zone_of(box: Box, zones: Sequence[Area]) -> str | None:
-    """The zone that holds most of the box. Among equals, the first listed."""
-    share, _, name = max(
-        ((share_covered(box, [zone]), -order, zone.name) for order, zone in enumerate(zones)),
-        default=(0.0, 0, ""),
-    )
-    return name if share else None
+    """The zone that holds most of the box, to a tenth. Among equals the smallest, and then the first."""
+    shares = {zone: share for zone in zones if (share := share_covered(box, [zone]))}
+    best = min(shares, key=lambda zone: (-round(shares[zone], 1), round(zone.bounds.area, 6)), default=None)
+    return best.name if best else None

@@ -99,7 +99,11 @@ class FireTrack:
                 parts = (part.padded(JITTER, JITTER) for part in self.footprint.parts)
                 self._in_zone[zone] = any(_overlap(part, zone) >= _TOUCHED for part in parts)
         outside = [zone for zone in zones if not self._in_zone[zone]]
-        return [each for each in regions if any(_overlap(each.box, zone) >= _REACHED for zone in outside)]
+        return [each for each in regions if any(reaches(each.box, zone) for zone in outside)]
+
+
+def reaches(box: Box, zone: Area) -> bool:
+    return _overlap(box, zone) >= _REACHED
 
 
 def _overlap(box: Box, zone: Area) -> float:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from edge.clock import Instant
 from edge.errors import FlamewatchError
 from edge.incident.areas import Area, held_by_pause, share_covered
-from edge.incident.fire_track import FireTrack
+from edge.incident.fire_track import FireTrack, reaches
 from edge.incident.machine import Incidents
 from edge.incident.notices import Fire, Notice
 from edge.incident.troubles import Trouble, Troubles
@@ -206,11 +206,13 @@ class AlarmManager:
         }
         return Checkpoint(t=now.t, utc=now.utc, flames=flames)
 
-    def resume(self, stored: Stored, checkpoint: Checkpoint | None, now: Instant) -> None:
+    def resume(
+        self, stored: Stored, checkpoint: Checkpoint | None, paused: Sequence[Pause], now: Instant
+    ) -> None:
         """Take over what the store holds, whenever it can first be read.
 
         Without a checkpoint the store may have missed the last commands, so nothing in it keeps flame silent
-        unannounced: flame sounds again, and a pause is told again.
+        unannounced: flame sounds again, and a pause is told again. One that is not in `paused` is over.
         """
         self._last_number = max(self._last_number, stored.last_number)
         flames = checkpoint.flames if checkpoint and checkpoint.same_clock(now) else {}
@@ -222,7 +224,7 @@ class AlarmManager:
                 self._tell_of(incident, EventType.GONE, now)
         for event in stored.standing:
             if isinstance(event, PauseEvent):
-                self._resume_pause(event, stored.writable, checkpoint is not None, now)
+                self._resume_pause(event, event.pause in paused, checkpoint is not None, now)
             elif isinstance(event, TroubleEvent) and event.unit != self._unit:
                 # Receivers keep troubles by unit, so one under an old name would never clear.
                 self._tell_trouble(
@@ -245,11 +247,11 @@ class AlarmManager:
             if incident.acknowledged_by:
                 track.acknowledge(last.t)
 
-    def _resume_pause(self, event: PauseEvent, writable: bool, certain: bool, now: Instant) -> None:
+    def _resume_pause(self, event: PauseEvent, stands: bool, certain: bool, now: Instant) -> None:
         if event.subject in self._pause_ends:
             return
-        # The clock may be wrong, and a store that takes no writes may have missed its end: then it is over.
-        current = event.time <= now.utc < event.until and writable and event.unit == self._unit
+        # If the clock is before its start, nothing tells how long is left.
+        current = stands and event.time <= now.utc < event.until and event.unit == self._unit
         if not (current and self._cameras_with(event.zone, event.camera)):
             self._tell_pause(EventType.PAUSE_ENDED, event.pause, None, now, event.unit)
             return
@@ -326,7 +328,14 @@ class AlarmManager:
                 self._ids[number] = event_id
                 incident = Incident(id=event_id, unit=self._unit, number=number, opened=now.utc, alarmed=None)
             seen = self._detection(camera, notice.fire) if opens else None
-            self._tell_of(incident, notice.type, now, seen, id=event_id, cause=notice.cause)
+            others = self._other_zones(camera, notice.fire) if notice.type is EventType.ALARM else None
+            self._tell_of(
+                incident, notice.type, now, seen, id=event_id, cause=notice.cause, other_zones=others
+            )
+
+    def _other_zones(self, camera: str, fire: Fire) -> list[str] | None:
+        zones = self.cameras[camera].zones
+        return [zone.name for zone in zones if zone.name != fire.zone and reaches(fire.box, zone)] or None
 
     def _tell_of(
         self, incident: Incident, type: EventType, now: Instant, seen: Detection | None = None, **fields: Any

@@ -46,6 +46,7 @@ class FireEvent(Event, Detection, frozen=True):
     incident_id: Id
     alarmed: bool | None = None
     follows: Alerts | None = None  # the incident's earlier suspects and alarms
+    other_zones: tuple[Text, ...] | None = None  # in which an alarm's flame lies, besides `zone`
     peak: Detection | None = None
     extent: RoundedBox | None = None  # around everywhere that its flame has been
     picture_number: Count | None = None  # of the zoom pictures since the alarm

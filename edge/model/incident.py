@@ -97,7 +97,7 @@ class Incident(Wire, frozen=True):
                 return self._alerted(event)
             case EventType.ALARM:
                 again = {"acknowledged_by": None, "false_alarm": False, "marked_false_by": None}
-                zones = _with(self.zones, event.zone)
+                zones = _with(self.zones, event.zone, *(event.other_zones or ()))
                 return self._alerted(event) | again | {"alarmed": event.time, "zones": zones}
             case EventType.PEAK:
                 return self._keyed(peak_wide=event.id)
@@ -152,5 +152,5 @@ class Incident(Wire, frozen=True):
         return {"key_events": self.key_events.model_copy(update=events)}
 
 
-def _with(names: tuple[str, ...], name: str | None) -> tuple[str, ...]:
-    return (*names, name)[:_NAMES_KEPT] if name and name not in names else names
+def _with(names: tuple[str, ...], *more: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*names, *filter(None, more))))[:_NAMES_KEPT]

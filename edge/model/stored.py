@@ -37,7 +37,7 @@ class Stored:
     standing: list[Event] = field(default_factory=list)  # the beginnings of troubles and pauses
     waiting: list[tuple[str, Event]] = field(default_factory=list)  # undelivered, with the channel's name
     last_number: int = 0
-    writable: bool = False
+    signalled: dict[str, list[int]] = field(default_factory=dict)  # DC-09 zones that are yet to be restored
 
 
 def successors(old: Mapping[str, str | None], new: Mapping[str, str | None]) -> dict[str, str]:

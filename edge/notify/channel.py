@@ -14,6 +14,7 @@ from edge.model.commands import Command
 from edge.model.events import Event
 from edge.model.incident import Incident
 from edge.model.state import CameraStatus, Heartbeat, UnitState
+from edge.notify.signalled import SignalledZones
 
 STOPPED = "stopped"  # the trouble of a unit that is not running, while its channels are tried
 GIVE_WAY_S = 0.5  # how long an alarm lets another send go on
@@ -49,6 +50,9 @@ class UnitAccess(Protocol):
     @property
     def life(self) -> int:
         """It rises for as long as the unit does its work."""
+
+    @property
+    def signalled(self) -> SignalledZones: ...
 
     def heartbeat(self) -> Heartbeat: ...
     def command(self, command: Command) -> None: ...

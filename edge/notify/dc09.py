@@ -2,7 +2,6 @@
 
 import socket
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
@@ -12,7 +11,7 @@ from edge.model.events import Event, FireEvent
 from edge.model.trouble import DEFAULT_CAMERA, camera_of
 from edge.notify import dc09_wire as wire
 from edge.notify.channel import Channel, Refused, UnitAccess, Unreachable
-from edge.notify.settings import LAST_DC09_ZONE, Dc09Settings
+from edge.notify.settings import LAST_DC09_ZONE, RESTORES, Dc09Settings
 
 _CODES = {  # SIA, Contact ID
     EventType.ALARM: ("FA", "1110"),
@@ -31,11 +30,12 @@ class Dc09(Channel):
         self._settings = settings
         self._unit = unit
         self._account = settings.account.upper()
+        self._receiver = f"{settings.url.rpartition('@')[2]} {self._account}"
         self._clock_offset = timedelta()
         # Receivers drop a repeated number as a retry, so a restart must not begin where the last run began.
         self._last_sequence = int(time.time() * 10) % 9999
-        self._unconfirmed: dict[str, int] = {}  # sequence numbers by event id, kept for retries
-        self._numbers: dict[str | None, int] = {}  # by camera; a removed one still has its zone to restore
+        self._unconfirmed: dict[tuple[str, int], int] = {}  # sequence numbers by event and zone, for retries
+        self._numbers: dict[str | None, int] = {}  # by camera; a removed one may still have events waiting
 
     def wants(self, event: Event) -> bool:
         no_alarm = isinstance(event, FireEvent) and (event.alarmed is False or event.amends)
@@ -43,20 +43,27 @@ class Dc09(Channel):
 
     def send(self, event: Event, bare: bool) -> None:
         self._numbers |= {camera.name: camera.number for camera in self._unit.cameras}
-        if self._restores_too_soon(event):
+        if event.type in RESTORES:
+            self._restore(event, bare)
             return
-        sequence = self._sequence(event)
-        reply = self._exchange(self._frame(event, sequence, bare))
+        self._signal(event, zone := self._zone(event.camera), bare)
+        if event.type in RESTORES.values():
+            key, signalled = self._key(event.subject), self._unit.signalled
+            signalled.note(key, signalled.of(key) | {zone})
+
+    def _signal(self, event: Event, zone: int, bare: bool) -> None:
+        sequence = self._sequence(event, zone)
+        reply = self._exchange(self._frame(event, zone, sequence, bare))
         if reply.kind == "NAK" and reply.time:
             self._clock_offset = reply.time - datetime.now(UTC)
-            reply = self._exchange(self._frame(event, sequence, bare))
+            reply = self._exchange(self._frame(event, zone, sequence, bare))
         if reply.kind == "NAK":
             raise Unreachable("the receiver answers NAK: check the account and the key")
         if reply.sequence != sequence or (reply.account or self._account).upper() != self._account:
             raise Unreachable("the receiver answered another message")
         if reply.kind == "ACK" and self._settings.key and not reply.encrypted:
             raise Unreachable("the receiver's ACK is not encrypted")
-        self._unconfirmed.pop(event.id, None)
+        self._unconfirmed.pop((event.id, zone), None)
         if reply.kind == "DUH":
             raise Refused("the receiver answers DUH (not supported)")
 
@@ -64,31 +71,42 @@ class Dc09(Channel):
         """What concerns no one camera has the first zone."""
         return min(self._settings.zone + self._numbers.get(camera, 1) - 1, LAST_DC09_ZONE)
 
-    def _restores_too_soon(self, event: Event) -> bool:
+    def _key(self, subject: str) -> str:
+        return f"{self._receiver} {subject}"
+
+    def _zones_of(self, subject: str, camera: str | None) -> set[int]:
+        return self._unit.signalled.of(self._key(subject)) or {self._zone(camera)}
+
+    def _restore(self, event: Event, bare: bool) -> None:
         """Only the last of its kind to end in a zone restores that zone."""
         state = self._unit.state
-        standing: dict[EventType, Iterable[str | None]] = {
-            EventType.RESET: (
-                each.data.camera or DEFAULT_CAMERA for each in state.incidents if each.in_alarm
-            ),
-            EventType.TROUBLE_CLEARED: map(camera_of, state.troubles),
-            EventType.PAUSE_ENDED: (each.camera for each in state.paused),
+        cameras: dict[EventType, dict[str, str | None]] = {
+            EventType.RESET: {
+                each.id: each.data.camera or DEFAULT_CAMERA for each in state.incidents if each.in_alarm
+            },
+            EventType.TROUBLE_CLEARED: {key: camera_of(key) for key in state.troubles},
+            EventType.PAUSE_ENDED: {each.subject: each.camera for each in state.paused},
         }
-        return self._zone(event.camera) in map(self._zone, standing.get(event.type, ()))
+        standing = cameras[event.type]
+        if event.subject in standing:  # it has begun again
+            return
+        held = {zone for each in standing.items() for zone in self._zones_of(*each)}
+        for zone in sorted(self._zones_of(event.subject, event.camera) - held):
+            self._signal(event, zone, bare)
+        self._unit.signalled.note(self._key(event.subject), set())
 
-    def _sequence(self, event: Event) -> int:
+    def _sequence(self, event: Event, zone: int) -> int:
         if event.type is EventType.HEARTBEAT:
             return 0
-        if event.id not in self._unconfirmed:
-            self._last_sequence = self._unconfirmed[event.id] = self._last_sequence % 9999 + 1
-        return self._unconfirmed[event.id]
+        if (event.id, zone) not in self._unconfirmed:
+            self._last_sequence = self._unconfirmed[event.id, zone] = self._last_sequence % 9999 + 1
+        return self._unconfirmed[event.id, zone]
 
-    def _frame(self, event: Event, sequence: int, bare: bool) -> bytes:
+    def _frame(self, event: Event, zone: int, sequence: int, bare: bool) -> bytes:
         settings = self._settings
         token, data, extras = "NULL", "", ""
         if event.type is not EventType.HEARTBEAT:
             sia, contact_id = _CODES[event.type]
-            zone = self._zone(event.camera)
             happened = f"{event.time + self._clock_offset:{wire.TIME}}"
             words = f"{event.id} {event.summary}"
             if settings.format == "sia":

@@ -19,7 +19,7 @@ from edge.section import Section
 
 LAST_DC09_ZONE = 999
 # What ends each standing condition.
-_RESTORES = {
+RESTORES = {
     EventType.RESET: EventType.ALARM,
     EventType.TROUBLE_CLEARED: EventType.TROUBLE_RAISED,
     EventType.PAUSE_ENDED: EventType.PAUSE_STARTED,
@@ -72,10 +72,10 @@ class _Panel(_Channel):
     def _with_their_ends(cls, events: frozenset[EventType] | None) -> frozenset[EventType] | None:
         if events is None:
             return None
-        for end, beginning in _RESTORES.items():
+        for end, beginning in RESTORES.items():
             if end in events and beginning not in events:
                 raise ValueError(f"{end} needs {beginning}")
-        return events | {end for end, beginning in _RESTORES.items() if beginning in events}
+        return events | {end for end, beginning in RESTORES.items() if beginning in events}
 
 
 class WebhookSettings(_Channel):

@@ -21,6 +21,7 @@ from edge.model.wire import new_id
 from edge.model.wording import summarised
 from edge.notify.channel import STOPPED, Channel, attempt
 from edge.notify.routes import Route, build_channel
+from edge.notify.signalled import SignalledZones
 
 PATIENCE = 30.0  # seconds
 
@@ -76,6 +77,7 @@ class _Stopped:
     board = ""
     cameras = ()
     life = 0
+    signalled = SignalledZones()
     state = QUIET.model_copy(update={"troubles": {STOPPED: "The unit is not running"}})
 
     def heartbeat(self) -> Heartbeat:

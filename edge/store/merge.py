@@ -102,7 +102,7 @@ def merge(restored: Database, own: Path) -> None:
             "REPLACE INTO main.outbox SELECT * FROM own.outbox",
             "DELETE FROM main.troubles",
             "INSERT INTO main.troubles SELECT * FROM own.troubles",
-            "REPLACE INTO main.notes SELECT * FROM own.notes WHERE key = 'channels'",
+            "REPLACE INTO main.notes SELECT * FROM own.notes WHERE key IN ('channels', 'signalled')",
         ):
             restored.rows(statement)
         restored.set_note(_MERGED, restored.rows("SELECT coalesce(max(seq), 0) FROM own.events")[0][0])

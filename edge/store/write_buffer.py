@@ -10,6 +10,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from pydantic import TypeAdapter, ValidationError
+
 from edge.errors import FlamewatchError
 from edge.model.event_type import EventType
 from edge.model.events import Event
@@ -21,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _MAX_UNSAVED = 100_000
 _REBUILT_AT_ONCE = 100
+_ZONES = TypeAdapter(dict[str, list[int]])
 _DAMAGED = "damaged-"
 _SIGNS_OF_USE = (f"{FILE_NAME}-journal", "evidence", "thermal")
 
@@ -43,7 +46,11 @@ class Routed(NamedTuple):
     addresses: Mapping[str, str | None]
 
 
-Write: TypeAlias = Added | Settled | Routed
+class Signalled(NamedTuple):
+    zones: Mapping[str, list[int]]
+
+
+Write: TypeAlias = Added | Settled | Routed | Signalled
 
 
 class WriteBuffer:
@@ -150,6 +157,8 @@ class WriteBuffer:
         stored.incidents = database.incidents(f"id {still_open}")
         stored.events = database.events(f"incident_id {still_open}")
         stored.standing = database.events("id IN (SELECT event FROM troubles)")
+        with suppress(ValidationError):
+            stored.signalled = _ZONES.validate_python(database.note("signalled"))
         heirs = _heirs(database, self._first_addresses)
         stored.waiting = [
             (heirs[channel], event) for channel, event in database.waiting() if channel in heirs
@@ -230,6 +239,8 @@ def _write(database: Database, write: Write) -> Incident | None:
             case Routed(addresses):
                 database.reroute(_heirs(database, addresses))
                 database.set_note("channels", dict(addresses))
+            case Signalled(zones):
+                database.set_note("signalled", zones)
     except (ValueError, TypeError, OverflowError, sqlite3.ProgrammingError):
         log.exception("Cannot store an event")  # and it must not keep the others from the disk
     return None

@@ -223,7 +223,6 @@ class StoreWriter:
         stored, self._loaded = self._buffer.load(), True
         try:
             self._commit()
-            stored.writable = True
         finally:
             stored.last_number = max(stored.last_number, evidence.last_number(self.state_dir))
             stored.waiting = [(channel, self.with_pictures(event)) for channel, event in stored.waiting]

@@ -18,11 +18,13 @@ from edge.model.state import CameraStatus, Heartbeat, UnitState
 from edge.model.wire import new_id
 from edge.model.wording import place
 from edge.notify.notifier import Notifier
+from edge.notify.signalled import SignalledZones
 from edge.notify.test_alarm import ChannelTest, marked_event, outcomes
 from edge.ptz.worker import ZoomWorker
 from edge.region import Box
 from edge.store.clips import ClipRecorder
 from edge.store.history import History
+from edge.store.write_buffer import Signalled
 from edge.store.writer import StoreWriter
 from edge.unit.areas import AreaKind
 from edge.unit.board import board_id
@@ -63,6 +65,7 @@ class Api:
         self.name = name
         self.parts = parts
         self.board = board_id(parts.config.unit.state_dir)
+        self.signalled = SignalledZones(lambda zones: parts.store.write(Signalled(zones)))
         self.now = now
 
     @property

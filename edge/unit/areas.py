@@ -135,11 +135,7 @@ class AreaBook:
         return tuple(each for each in drawn if each.name != name)
 
     def all(self, kind: AreaKind) -> tuple[AreaSettings, ...]:
-        # Among zones that hold a fire equally the first names it, so the small ones come first.
-        return (
-            *sorted(getattr(self._drawn, kind), key=lambda each: each.area().bounds.area),
-            *self._given[kind],
-        )
+        return (*getattr(self._drawn, kind), *self._given[kind])
 
     def _applies(self, area: AreaSettings) -> bool:
         return not area.hours or in_hours(area.hours, self._local())

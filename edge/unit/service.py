@@ -15,7 +15,7 @@ from edge.files import lock_folder
 from edge.frame import Frame
 from edge.incident.manager import AlarmManager, Change
 from edge.model.event_type import EventType
-from edge.model.events import FireEvent
+from edge.model.events import FireEvent, PauseEvent
 from edge.model.stored import Stored
 from edge.model.trouble import camera_key
 from edge.notify.notifier import Notifier
@@ -38,6 +38,7 @@ from edge.unit.dispatcher import Dispatcher
 from edge.unit.housekeeping import Housekeeping
 from edge.unit.last_good import SettingsInUse, read_settings, remember, settings_to_start
 from edge.unit.pipeline import Pipeline
+from edge.unit.standing_pauses import note_pauses, noted_pauses
 from edge.unit.supervisor import Supervisor, Worker
 from edge.unit.wall_clock import WallClock
 from edge.unit.zoom import Zoom
@@ -77,11 +78,13 @@ class Service:
         self._shipped_instead = False  # of models that cannot be used
         self._folder_lock = lock_folder(state_dir, "unit")  # two would send each other's events
         self._checkpoint = take_checkpoint(state_dir)
+        self._paused_before = noted_pauses(state_dir)
 
         self.pipelines: dict[str, Pipeline] = {}
         self.api = Api(name, self, now)
         self.dispatcher = Dispatcher(AlarmManager(name, self.locate), self._hidden, now)
-        self.dispatcher.subscribers += [self._deliver, self._want_clip, lambda _: self._changes.announce()]
+        self.dispatcher.subscribers += [self._deliver, self._want_clip, self._note_pauses]
+        self.dispatcher.subscribers.append(lambda _: self._changes.announce())
         self.dispatcher.on_targets = lambda camera, targets: self.zoom.set_targets(camera, targets)
         self._report = report = self.dispatcher.report
         self._supervisor = Supervisor(report)
@@ -268,11 +271,12 @@ class Service:
         return WebServer(self.config.web, backend, backend.routers, self._report, self._switchboard)
 
     def _resume(self, stored: Stored) -> None:
+        self.api.signalled.resume(stored.signalled)
         with self.dispatcher.manager() as manager:
             # If the store was read late, what this run has said of a trouble is the newer word.
             waiting = (each for each in stored.waiting if each[1].subject not in manager.state.troubles)
             self.notifier.queue(waiting)
-            manager.resume(stored, self._checkpoint, self._now())
+            manager.resume(stored, self._checkpoint, self._paused_before, self._now())
             self._remind(manager)
 
     def _remind(self, manager: AlarmManager) -> None:
@@ -285,6 +289,10 @@ class Service:
     def _want_clip(self, change: Change) -> None:
         if isinstance(change.event, FireEvent) and change.event.type is EventType.ALARM:
             self.clips.want(change.event)
+
+    def _note_pauses(self, change: Change) -> None:
+        if isinstance(change.event, PauseEvent):
+            note_pauses(self.config.unit.state_dir, self.dispatcher.state.paused)
 
     def locate(self, camera: str, box: Box) -> Mapping[str, Any]:
         try:

@@ -228,3 +228,24 @@ def test_the_checklist_finds_a_wrong_key_by_a_link_test_alone(centre, tmp_path):
     wrong = Dc09Settings(url=url, account="1234", key_text=KEY[::-1], timeout=0.5)
     assert link_tests(tmp_path, right, wrong) == ["ok", "FAIL"]
     assert codes(heard) == []
+
+
+@pytest.mark.parametrize("after", [{"Hall": 1}, {"Hall": 1, "Tube": 5}, {"Hall": 5, "Tunnel": 2}])
+def test_a_zone_is_restored_though_its_camera_was_removed_renamed_or_renumbered_during_a_stop(
+    unit, centre, after
+):
+    url, heard = centre()
+    settings = Dc09Settings(url=url, account="1234", heartbeat=0)
+    rig = unit(settings, cameras={"Hall": 1, "Tunnel": 5}, zones=["Yard", "Bay"])
+    rig.alarm(camera="Tunnel")
+    rig.trouble("wide.lost@Tunnel", "It is gone")
+    rig.pause("Bay", 5, camera="Tunnel")
+    rig.drain()
+    rig.stop()
+    rig = unit(settings, cameras=after)
+    rig.reset(1)
+    rig.trouble("wide.lost@Tunnel", None)
+    until(lambda: len(heard) == 6)
+    assert {each.code + each.message for each in heard} == {
+        f"{code}005" for code in ("FA", "FT", "FB", "FH", "FJ", "FU")
+    }

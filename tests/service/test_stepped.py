@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,7 +10,9 @@ import pytest
 from edge.capture.tamper import REFERENCE_FILE, forget_reference
 from edge.errors import FlamewatchError
 from edge.incident.settings import AreaSettings
+from edge.notify.status import status_of
 from edge.ptz.targets import ZoomOutcome, ZoomResult
+from edge.region import Box
 from edge.store.history import History, Query
 from edge.unit.areas import AreaKind, propose_mask
 from tests.service.scripted import flame, glint
@@ -204,6 +207,37 @@ def test_a_reset_that_a_read_only_disk_lost_does_not_silence_the_next_fire(start
     assert [type for type, _ in heard(room)][-2:] == ["fire.reset", "fire.alarm"]
 
 
+@pytest.mark.parametrize("systemd", [False, True])
+@pytest.mark.parametrize("minutes", [0, 0.1])
+def test_a_pause_that_was_cut_short_on_a_read_only_disk_does_not_return(
+    start, room, disk, monkeypatch, systemd, minutes
+):
+    if not systemd:
+        monkeypatch.delenv("RUNTIME_DIRECTORY")
+    unit = start()
+    unit.pause("West yard", 60)
+    unit.work()
+    disk.read_only = True
+    unit.pause("West yard", minutes)
+    unit.stop()
+    disk.read_only = False
+    unit.t += 10
+    unit.start()
+    unit.burn(1, WEST)
+    assert unit.state.paused == () and len(alarms(room)) == 1
+
+
+def test_a_reboot_ends_a_pause_and_says_so(start, room, monkeypatch, tmp_path):
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path / "this boot"))
+    unit = start()
+    unit.pause("West yard", 60)
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path / "next boot"))
+    unit.work()
+    unit.restart(killed=True)
+    unit.work()
+    assert [each.type for each in room.messages] == ["pause.started", "pause.ended"]
+
+
 def test_an_unresolved_suspect_warns_the_room_and_the_zoom_makes_it_an_alarm(start, room):
     unit = start()
     targets = watch_targets(unit)
@@ -389,4 +423,32 @@ def test_a_trouble_says_what_to_do_in_plain_words_once_and_its_end_does_not(star
     assert told == [
         f"{fact} and port). Check the camera's power, cable, address and login",
         f"{fact} and port)",
+    ]
+
+
+def stripes(left, right):
+    """One in each tenth of the picture's width."""
+    return [{"name": str(n), "box": [(n + left) / 10, 0.0, (n + right) / 10, 1.0]} for n in range(10)]
+
+
+def test_thin_masks_hide_only_what_they_cover_and_thin_gaps_do_not_excuse_the_rest(start, room):
+    unit = start(mask=stripes(0.45, 0.55))
+    unit.burn(1, replace(WEST, box=Box(0, 0.4, 1, 0.6)))
+    assert len(alarms(room)) == 1 and unit.troubles() == set()
+    with pytest.raises(FlamewatchError, match="whole picture"):
+        unit.reload(
+            mask=stripes(0, 0.49) + [each | {"name": f"{each['name']}b"} for each in stripes(0.51, 1)]
+        )
+
+
+def test_an_alarm_names_the_smallest_zone_that_holds_it_and_counts_in_those_around(start, room):
+    hall, bay = {"name": "Hall", "box": [0.0, 0.0, 1.0, 1.0]}, {"name": "Bay", "box": [0.1, 0.3, 0.4, 0.7]}
+    unit = start(zone=[hall, bay, {"name": "Gate", "box": [0.6, 0.3, 0.9, 0.7]}])
+    unit.burn(1, WEST)
+    assert room.wait_for("fire.alarm").data["zone"] == "Bay"
+    unit.restart()
+    assert [status_of(unit.state, "wide", zone).alarm for zone in ("Hall", "Bay", "Gate")] == [
+        True,
+        True,
+        False,
     ]

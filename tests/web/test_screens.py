@@ -15,10 +15,12 @@ from playwright.sync_api import expect
 
 from edge.capture.health import PictureHealth
 from edge.capture.video import read_video
+from edge.incident.areas import share_covered
 from edge.model.wire import timestamp
 from edge.notify.settings import MqttSettings
 from edge.pictures import jpeg
 from edge.ptz.targets import ZoomOutcome, ZoomResult
+from edge.region import Box
 from edge.unit.api import Api
 from edge.web.accounts import Accounts
 from hw_sim.demo import running
@@ -126,7 +128,7 @@ def test_areas_are_untangled_changed_and_removed_with_care_and_others_see_it(con
     expect(other.locator(".rows li", has_text="Dock")).to_be_visible()
     expect(page.locator(".error, .toast")).to_have_count(0, timeout=1000)
     zone = console.service.dispatcher._manager.cameras["wide"].zones[0]
-    assert all(zone.contains(x, y) for x, y in ((0.45, 0.4), (0.75, 0.4), (0.6, 0.25), (0.6, 0.55)))
+    assert share_covered(Box(0.45, 0.25, 0.75, 0.55), [zone]) == 1
 
     press(page, "Change")
     drag(page, (0.4, 0.2, 0.3, 0.1))
