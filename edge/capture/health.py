@@ -169,12 +169,15 @@ class PictureHealth:
     def due(self, t: float) -> bool:
         return t - self._t >= SAMPLE_S
 
-    def observe(self, frame: Frame, colour_expected: bool = True, light_expected: bool = True) -> None:
+    def observe(
+        self, frame: Frame, colour_expected: bool = True, light_expected: bool = True, steered: bool = False
+    ) -> None:
         elapsed, self._t = min(frame.t - self._t, LONGEST_STEP_S), frame.t
         grey = grey_levels(frame)
         # With the lights off nothing can be judged but the sensor's noise, which shows the camera alive.
         unlit = not light_expected and float(np.median(grey)) < UNLIT_LEVEL
-        fault = None if unlit else self._judge(grey)
+        # Somebody who steers it may well point it at the sky or a blank wall.
+        fault = None if unlit or (steered and not self._spoilt.on) else self._judge(grey)
         # One latch for all, so that a picture wavering between two faults is still reported, and once.
         self._recent.append(fault)
         if fault and not (self._spoilt.on and self._spoilt_by in self._recent):

@@ -17,7 +17,7 @@ from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
 from edge.capture.key_frames import IDLE_AFTER_S, LONGEST_INTERVAL_S, KeyFrameDecoding
 from edge.capture.settings import CameraSettings
-from edge.capture.source import explain, is_unstamped, is_url, read_packets, refuse
+from edge.capture.source import SilentSourceError, explain, is_unstamped, is_url, read_packets, refuse
 from edge.capture.timing import ASSUMED_FPS, DamageRate, DecoderLoad, StreamClock, Timeline
 from edge.errors import FlamewatchError
 from edge.frame import Frame
@@ -56,6 +56,8 @@ class Camera:
         self._asked_at = asked_at
         self._looked_at = -math.inf
         self._gave_up_at = -math.inf  # on a damaged connection
+        self._began = time.monotonic()  # with these settings
+        self._turned_away = False  # the last attempt failed, and not for silence
         self._clock = StreamClock()
         self._newest: Frame | None = None
         self._backlog: deque[Frame] | None = None  # kept once somebody takes frames
@@ -74,6 +76,11 @@ class Camera:
     def silence(self, t: float) -> float:
         """Seconds since the last frame."""
         return t - self.arrivals.last
+
+    def may_be_late(self, t: float) -> bool:
+        """Whether nothing but silence is wrong, and it has not yet been given the longest wait."""
+        waited = min(self.silence(t), t - self._began)
+        return not self._turned_away and waited < TIMEOUT_S * (sum(PATIENCE) + 1)
 
     def latest(self) -> Frame | None:
         self._looked_at = time.monotonic()
@@ -100,6 +107,7 @@ class Camera:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
+            self._began = time.monotonic()
             self._watch(Connector(self.settings, TIMEOUT_S), stop)
 
     def _watch(self, connector: Connector, stop: threading.Event) -> None:
@@ -111,7 +119,7 @@ class Camera:
             try:
                 self._connect(connector, done)
             except FlamewatchError as error:
-                self.fault = str(error)
+                self.fault, self._turned_away = str(error), not isinstance(error, SilentSourceError)
                 refused = av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError
                 pause = LOGIN_RETRY_S if isinstance(error.__context__, refused) else RETRY_S
                 for _ in range(round(pause / RETRY_S)):
@@ -126,6 +134,7 @@ class Camera:
         if not (container := connector.open(done, self._beat)):
             return
         self.connections += 1
+        self._turned_away = False
         address = connector.settings.address()
         multipart = is_url(address) and container.format.name == "mpjpeg"
         read = self._play if not is_url(address) and Path(address).is_file() else self._follow

@@ -7,24 +7,11 @@ from urllib.parse import quote
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
+from edge.capture.address import split_url, with_login_encoded
 from edge.schedule import Hours
 from edge.section import Section
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
-
-_HOST = r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?(?:[/?].*)?"
-_BARE_URL = re.compile(rf"(?P<scheme>\w+)://(?P<rest>{_HOST})")
-_LOGIN_URL = re.compile(rf"(?P<scheme>\w+)://(?P<user>[^:/]*)(?::(?P<password>.*))?@(?P<rest>{_HOST})")
-_ENCODED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
-
-
-def _split(url: str) -> re.Match[str] | None:
-    return _BARE_URL.fullmatch(url) or _LOGIN_URL.fullmatch(url)
-
-
-def _encode_once(part: str) -> str:
-    """People paste logins into a URL both raw and percent-encoded."""
-    return part if _ENCODED.fullmatch(part) else quote(part, safe="")
 
 
 class CameraSettings(Section):
@@ -50,7 +37,7 @@ class CameraSettings(Section):
     def _check_source(cls, secret: SecretStr, info: ValidationInfo) -> SecretStr:
         source = secret.get_secret_value().strip()
         if "://" in source:
-            url = _split(source)
+            url = split_url(source)
             if not url or url["scheme"].lower() not in SCHEMES:
                 raise ValueError(f"write it as rtsp://host[:port]/path; {', '.join(SCHEMES)} are understood")
             return SecretStr(url["scheme"].lower() + source[url.end("scheme") :])
@@ -60,10 +47,10 @@ class CameraSettings(Section):
 
     @model_validator(mode="after")
     def _check_login(self) -> Self:
-        url = _split(self.source.get_secret_value())
+        url = split_url(self.source.get_secret_value())
         if self.password and not self.username:
             raise ValueError("a password needs a username")
-        if self.username and url and url.re is _LOGIN_URL:
+        if self.username and url and "user" in url.groupdict():
             raise ValueError("give the login in source, or as username and password, but not both")
         if url and (self.size or self.fps or self.format):
             raise ValueError("size, fps and format are for V4L2 devices; set a stream's in the camera")
@@ -72,15 +59,11 @@ class CameraSettings(Section):
     def address(self) -> str:
         """What to open. It holds the password, so it is never shown."""
         source = self.source.get_secret_value()
-        url = _split(source)
-        if url and url.re is _LOGIN_URL:
-            login = f"{_encode_once(url['user'])}:{_encode_once(url['password'] or '')}"
-        elif url and self.username:
-            password = self.password.get_secret_value() if self.password else ""
-            login = f"{quote(self.username, safe='')}:{quote(password, safe='')}"
-        else:
-            return source
-        return f"{url['scheme']}://{login}@{url['rest']}"
+        url = split_url(source)
+        if not (url and self.username):
+            return with_login_encoded(source)
+        password = self.password.get_secret_value() if self.password else ""
+        return f"{url['scheme']}://{quote(self.username, safe='')}:{quote(password, safe='')}@{url['rest']}"
 
     def shown(self) -> str:
         from edge.capture.source import redact  # reading the settings should not wait for FFmpeg

@@ -50,11 +50,11 @@ class ZoomSupervisor(_Supervisor):
     def __init__(self, camera: Camera) -> None:
         super().__init__(camera, PictureHealth(fixed=False))
 
-    def check(self, t: float) -> dict[str, str]:
+    def check(self, t: float, steered: bool = False) -> dict[str, str]:
         """The faults that hold now."""
         frame = self._camera.peek(t)
         if frame and self._health.due(frame.t):
-            self._health.observe(frame, colour_expected=False)
+            self._health.observe(frame, colour_expected=False, steered=steered)
         return self._faults(t)
 
 

@@ -97,9 +97,11 @@ class PtzRig:
 
     def hidden(self, frame: Frame) -> Hidden | None:
         """What privacy hides of a zoom frame. Any thread may ask."""
+        if all(view.hidden is None for view in self.views.values()):
+            return None
         views = (self.views[name] for name in self.served)
         private = [(view.aimer, view.hidden) for view in views if view.hidden is not None]
-        return hidden_in_zoom(private, self.aimer.pose_of(frame)) if private else None
+        return hidden_in_zoom(private, self.aimer.pose_of(frame))
 
     def jpeg(self, frame: Frame) -> bytes:
         return jpeg(frame, hidden=self.hidden(frame))

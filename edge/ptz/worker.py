@@ -63,6 +63,10 @@ class ZoomWorker:
         """When it last made progress, on the monotonic clock."""
         return self._controller.beat
 
+    @property
+    def steered(self) -> bool:
+        return self._controller.activity is Activity.OPERATOR
+
     def serves(self, camera: str) -> bool:
         return camera in self._rig.served
 

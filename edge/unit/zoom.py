@@ -60,7 +60,7 @@ class Zoom:
         return {name: each for name, each in (("ptz", self.head), ("zoom capture", self.camera)) if each}
 
     def tick(self, t: float) -> None:
-        faults = self._video.check(t) if self._video else {}
+        faults = self._video.check(t, bool(self.head and self.head.steered)) if self._video else {}
         for key in self.faults | faults:
             self._report(key, faults.get(key))
         self.faults = faults

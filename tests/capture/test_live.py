@@ -11,6 +11,7 @@ from edge.capture import live
 from edge.capture.live import Camera
 from edge.capture.settings import CameraSettings
 from edge.capture.timing import DecoderLoad, StreamClock
+from edge.capture.video import read_video
 from hw_sim.rtsp import RtspCamera, encode
 from hw_sim.stream import Stream
 from tests.service.waiting import until
@@ -98,6 +99,7 @@ def test_a_password_in_the_url_works_raw_or_encoded(password, typed):
         Camera(CameraSettings(source=stream.url.replace("//", f"//admin:{typed}@"))) as camera,
     ):
         assert fresh(camera).width == 160
+        assert next(read_video(camera.settings.source.get_secret_value())).width == 160
 
 
 def test_reconnecting_leaks_no_threads_or_descriptors(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from edge.capture.pre_event import PreEventBuffer
-from edge.pictures import hidden_by
+from edge.pictures import hidden_by, jpeg
 from edge.region import Box
 from edge.store.clips import to_mp4
 from edge.unit.service import Service
@@ -17,6 +17,7 @@ from hw_sim.rtsp import free_port
 from hw_sim.site import Site
 from hw_sim.unit import SimUnit
 from tests.service.scripted import flame
+from tests.service.stepped import yard
 from tests.service.waiting import until
 from tests.store.test_clips import camera
 from tests.web.rig import Server
@@ -96,3 +97,16 @@ def test_a_privacy_area_with_a_mistake_hides_everything_and_the_unit_still_alarm
     unit.burn(2, flame(0.1, 0.1))
     assert blank_share(room.wait_for("fire.alarm", 0).pictures["wide"], Box(0.3, 0.3, 1, 1)) == 1
     assert unit.troubles() == {"config"}
+
+
+def test_an_unmatched_zoom_picture_is_hidden_for_a_camera_that_the_head_does_not_serve(start):
+    unit = start(
+        wide=[{"name": name, "source": name} for name in ("Hall", "Street")],
+        zone=[],
+        zoom={"source": "unused"},
+        ptz={"port": "unused"},
+        privacy=[{"name": "Neighbour", "camera": "Street", "box": [0.0, 0.0, 0.5, 1.0]}],
+    )
+    zoom = unit.service.zoom
+    assert not zoom.head.serves("Street")
+    assert blank_share(jpeg(yard()[0], hidden=zoom.hidden(yard()[0]))) == 1

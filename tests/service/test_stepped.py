@@ -11,6 +11,7 @@ from edge.capture.tamper import REFERENCE_FILE, forget_reference
 from edge.errors import FlamewatchError
 from edge.incident.settings import AreaSettings
 from edge.notify.status import status_of
+from edge.ptz.controller import Activity
 from edge.ptz.targets import ZoomOutcome, ZoomResult
 from edge.region import Box
 from edge.store.history import History, Query
@@ -452,3 +453,18 @@ def test_an_alarm_names_the_smallest_zone_that_holds_it_and_counts_in_those_arou
         True,
         False,
     ]
+
+
+def test_a_zoom_camera_that_an_operator_holds_on_a_blank_wall_is_not_called_covered(start, scenes):
+    unit = start(zoom={"source": "unused"}, ptz={"port": "unused"})
+    zoom, blank = unit.service.zoom, scenes.faults["covered"]
+
+    def covered_while(activity):
+        zoom.head._controller.activity = activity
+        for _ in range(25):
+            zoom.camera.publish(replace(blank[unit.t % len(blank)], t=unit.t), unit.t)
+            unit.run(1)
+        return "zoom.covered" in unit.troubles()
+
+    assert not covered_while(Activity.OPERATOR)
+    assert covered_while(Activity.IDLE) and covered_while(Activity.OPERATOR)

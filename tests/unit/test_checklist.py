@@ -1,11 +1,13 @@
 """The ways in which a checklist could be fooled, one at a time and on simulated time."""
 
+import socket
 from dataclasses import replace
 from datetime import datetime
 
 import cv2
 import pytest
 
+from edge.capture.live import Camera
 from edge.capture.settings import WideSettings
 from edge.config import config_from
 from edge.frame import Frame
@@ -17,12 +19,13 @@ from edge.unit.checklist.channels import check_channels
 from edge.unit.checklist.findings import against, passed
 from edge.unit.checklist.record import acceptance_record
 from edge.unit.checklist.run import Checked, check_stopped
-from edge.unit.checklist.video import VideoSample, wide_picture, zoom_picture
+from edge.unit.checklist.video import VideoSample, watch, wide_picture, zoom_picture
 from edge.unit.drill_results import DrillResult, DrillStep, keep_drill
 from hw_sim.receiver import Receiver
-from hw_sim.stream import SPOILERS
+from hw_sim.stream import SPOILERS, Stream
 from hw_sim.unit import SimUnit
 from tests.footage.media import write_video
+from tests.service.waiting import until
 
 NOON = datetime(2027, 1, 4, 12)
 
@@ -157,3 +160,26 @@ def test_the_latest_drill_counts_and_is_on_record(settings):
     assert checked.findings[-1][:2] == ("drill", "FAIL") and "at zoom picture" in checked.findings[-1].text
     page = acceptance_record(checked, NOON)
     assert all(each in page for each in ("&lt;Bo&gt;", "&lt;none&gt;", "1.2&nbsp;s")) and "Ada" not in page
+
+
+@pytest.mark.parametrize("late", ["stalled", "not listening"])
+def test_a_camera_that_is_only_late_to_start_passes(settings, pictures, monkeypatch, late):
+    monkeypatch.setattr("edge.capture.live.TIMEOUT_S", 1.0)
+    monkeypatch.setattr("edge.unit.checklist.video.WATCH_S", 1.0)
+    with Stream(lambda t: pictures[round(t * 15) % 3]) as stream:
+        stream.fault = "stalled" if late == "stalled" else stream.stop()
+        with Camera(settings(wide={"source": stream.url}).cameras["wide"]) as camera:
+            until(lambda: camera.fault)
+            stream.fault = None if late == "stalled" else stream.start()
+            line, sample = watch("wide", "wide camera", camera, None)
+    assert sample and "320×180" in line.text
+
+
+def test_a_camera_that_never_starts_fails_once_the_unit_would_have_tried_everything(settings, monkeypatch):
+    monkeypatch.setattr("edge.capture.live.TIMEOUT_S", 0.05)
+    monkeypatch.setattr("edge.unit.checklist.video.LOST_S", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        source = f"rtsp://127.0.0.1:{silent.getsockname()[1]}"
+        with Camera(settings(wide={"source": source}).cameras["wide"]) as camera:
+            line, _ = watch("wide", "wide camera", camera, None)
+    assert line.grade == "FAIL" and "timed out" in line.text

@@ -12,7 +12,7 @@ from edge.unit.checklist.record import acceptance_record
 from edge.unit.checklist.run import Checked, check_beside, check_running, check_stopped
 from edge.unit.control_socket import NotRunning, ask
 
-_PATIENCE_S = 360.0  # longer than all of its own waits together
+_PATIENCE_S = 480.0  # longer than all of its own waits together
 
 
 def request_checklist(

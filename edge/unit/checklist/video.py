@@ -7,9 +7,10 @@ from pathlib import Path
 
 from edge.capture.cadence import BREAK_S
 from edge.capture.health import SYMPTOMS, Fault, PictureMeasures, Stillness, grey_levels
-from edge.capture.live import KEY_FRAME_WAIT_S, Camera
+from edge.capture.live import Camera
 from edge.capture.settings import WideSettings
-from edge.capture.supervision import MEMORY_S
+from edge.capture.source import is_url
+from edge.capture.supervision import LOST_S, MEMORY_S
 from edge.capture.tamper import REFERENCE_FILE, ReferenceFile, TamperReference, edges
 from edge.detect.colour import colourless
 from edge.detect.detector import SLOWEST_HZ, Detector
@@ -64,8 +65,9 @@ def watch(
 ) -> tuple[Finding, VideoSample | None]:
     settings, sample = camera.settings, VideoSample()
     began = time.monotonic()  # an idle camera's last frame is too old to count from
+    grace = LOST_S if is_url(settings.address()) else 0.0  # as the unit gives one that refuses a connection
     while not (frame := camera.wait(began, 0.1)):
-        if camera.fault or time.monotonic() > began + KEY_FRAME_WAIT_S:
+        if (t := time.monotonic()) > began + grace and not camera.may_be_late(t):
             return failed(f"{role}.lost", name, camera.fault or f"{settings.shown()}: no picture"), None
     while not sample.add(frame, camera.frames):
         if not (frame := camera.wait(frame.t, BREAK_S)):
