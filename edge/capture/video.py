@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from edge.capture.address import with_login_encoded
+from edge.capture.address import repaired
 from edge.capture.decode import to_frame
 from edge.capture.decoder import Decoder
 from edge.capture.source import explain, is_unstamped, is_url, open_source, read_packets, refuse
@@ -23,7 +23,7 @@ class Video:
     """The frames of one source. One that is damaged gives all it can, and then raises FlamewatchError."""
 
     def __init__(self, source: str | Path, timeout: float = 10.0) -> None:
-        self.source = with_login_encoded(source) if isinstance(source, str) else source
+        self.source = repaired(source) if isinstance(source, str) else source
         self.seconds: float | None = None  # the length it declares, known once reading has begun
         self.fps = float(ASSUMED_FPS)
         self.conversion_s = 0.0  # CPU time spent turning decoded pictures upright and into 4:2:0

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from edge.capture.address import repaired
 from edge.capture.source import redact
 from edge.capture.video import Video
 from edge.detect.detector import Detector
@@ -45,7 +46,7 @@ class Scanner:
                 )
                 summary = yield from self._watch(video, annotation)
         except FlamewatchError as error:
-            name = f"{redact(job.source)}: "
+            name = f"{redact(repaired(job.source))}: "
             yield Failure(name + str(error).removeprefix(name))
         else:
             yield summary

@@ -155,3 +155,9 @@ def test_whatever_the_timestamps_do_time_rises_and_stays_near_arrival(seed):
 def test_a_decoder_that_never_waits_is_overloaded(cost, overloaded):
     load = DecoderLoad(0)
     assert any(load.overloaded(index * 0.04, index * 0.04 + cost) for index in range(600)) == overloaded
+
+
+def test_an_at_sign_in_the_query_is_not_taken_for_the_end_of_a_password():
+    with Stream(picture, login=("admin", "a")) as stream:
+        url = stream.url.replace("//", "//admin:a@") + "?user=ada@127.0.0.1:1"
+        assert next(read_video(url)).width == 160
