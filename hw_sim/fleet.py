@@ -23,7 +23,7 @@ from edge.model.event_type import EventType
 from edge.model.state import Heartbeat
 from edge.model.trouble import DEFAULT_CAMERA
 from edge.model.wire import new_id
-from edge.notify.broker import KEEPALIVE, host_and_port, make_client
+from edge.notify.broker import connect, make_client
 from edge.notify.mqtt import unit_topic
 from edge.notify.settings import BrokerSettings
 from edge.pictures import WIDE_WIDTH, jpeg
@@ -64,9 +64,7 @@ class FleetUnit:
         client = self.client = make_client(self._broker, f"fleet-{self.name}")
         client.will_set(f"{self._topic}/availability", "offline", qos=1, retain=True)
         client.on_message = self._obey
-        client.connect(*host_and_port(self._broker), KEEPALIVE)
-        link = cast(socket.socket, client.socket())
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        link = connect(client, self._broker)
         client.subscribe(f"{self._topic}/command", qos=1)
         self.beat()
         client.publish(f"{self._topic}/availability", "online", qos=1, retain=True)

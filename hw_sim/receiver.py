@@ -11,8 +11,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Literal, Self, TypeAlias
+from http.server import BaseHTTPRequestHandler
+from typing import Any, Literal, TypeAlias
+
+from hw_sim.http_server import LoopbackServer
 
 ReceiverFault: TypeAlias = (
     Literal["hang", "drop", "trickle"] | int | None
@@ -28,11 +30,16 @@ class Message:
     arrived: float  # time.monotonic()
 
 
-class Receiver:
+class Receiver(LoopbackServer):
     def __init__(self, on_message: Callable[[Message], None] | None = None) -> None:
+        receiver = self
+
+        class Handler(_Handler):
+            room = receiver
+
+        super().__init__(Handler)
         self._key = secrets.token_bytes(24)
         self.secret = "whsec_" + base64.b64encode(self._key).decode()
-        self.port = 0
         self.fault: ReceiverFault | Callable[[Message], ReceiverFault] = None
         self.messages: list[Message] = []  # the first copy of each event
         self.repeats: list[Message] = []
@@ -41,37 +48,16 @@ class Receiver:
         self._ids: set[str] = set()
         self._arrival = threading.Condition()
         self._links: set[socket.socket] = set()
-        self._server: ThreadingHTTPServer | None = None
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/hook"
-
-    def start(self) -> None:
-        receiver = self
-
-        class Handler(_Handler):
-            room = receiver
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
-        self.port = self._server.server_port
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="receiver", daemon=True).start()
+        return f"{self.origin}/hook"
 
     def stop(self) -> None:
-        if self._server:
-            self._server.shutdown()
-            self._server.server_close()
-            self._server = None
+        super().stop()
         for link in list(self._links):
             with suppress(OSError):
                 link.shutdown(socket.SHUT_RDWR)
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
 
     def wait_for(self, type: str, timeout: float = 10, count: int = 1, picture: str | None = None) -> Message:
         """The `count`-th message of a type, among those with the named picture if one is named."""

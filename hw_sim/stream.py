@@ -2,19 +2,18 @@
 
 import base64
 import socket
-import ssl
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from typing import Self, TypeAlias
+from http.server import BaseHTTPRequestHandler
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from edge.frame import Picture
+from hw_sim.http_server import LoopbackServer
 
 Spoiler: TypeAlias = Callable[[Picture], Picture]
 
@@ -50,37 +49,12 @@ FRAMINGS = {
 }
 
 
-def bursts(on: float, period: float) -> Callable[[float], bool]:
-    """Whether a frame gets through at some time, on a link that works for `on` seconds in each period."""
-    return lambda t: (t + 1e-6) % period < on
-
-
-class Stream:
+class Stream(LoopbackServer):
     """`fault` is None, a key of SPOILERS, "frozen", or "stalled": connected, but sending nothing."""
 
     def __init__(
         self, render: Callable[[float], Picture], fps: float = 15.0, login: tuple[str, str] | None = None
     ) -> None:
-        self.render = render
-        self.fps = fps
-        self.login = login
-        self.fault: str | None = None
-        self.gets_through: Callable[[float], bool] = lambda t: True
-        self.framing = "correct"  # a key of FRAMINGS
-        self.certificate: Path | None = None  # set before `start`, for https
-        self.requests = 0
-        self.port = 0
-        self._jpeg = b""
-        self._rendering = threading.Lock()
-        self._server: ThreadingHTTPServer | None = None
-        self._unplugged = threading.Event()
-
-    @property
-    def url(self) -> str:
-        return f"{'https' if self.certificate else 'http'}://127.0.0.1:{self.port}/video"
-
-    def start(self) -> None:
-        """After `stop`, it comes back on the same port."""
         stream = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -90,28 +64,28 @@ class Stream:
                 with suppress(OSError):  # viewers leave without notice
                     stream._serve(self.headers.get("authorization"), self.connection)
 
+        super().__init__(Handler)
+        self.render = render
+        self.fps = fps
+        self.login = login
+        self.fault: str | None = None
+        self.framing = "correct"  # a key of FRAMINGS
+        self.requests = 0
+        self._jpeg = b""
+        self._rendering = threading.Lock()
         self._unplugged = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
-        if self.certificate:
-            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            context.load_cert_chain(self.certificate)
-            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.port = self._server.server_port
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="stream", daemon=True).start()
+
+    @property
+    def url(self) -> str:
+        return f"{self.origin}/video"
+
+    def start(self) -> None:
+        self._unplugged = threading.Event()
+        super().start()
 
     def stop(self) -> None:
         self._unplugged.set()
-        if self._server:
-            self._server.shutdown()
-            self._server.server_close()
-            self._server = None
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
+        super().stop()
 
     def _serve(self, authorization: str | None, viewer: socket.socket) -> None:
         self.requests += 1
@@ -125,7 +99,7 @@ class Stream:
         unplugged, due, first = self._unplugged, time.monotonic(), True
         while not unplugged.wait(due - time.monotonic()):
             due = max(due + 1 / self.fps, time.monotonic())
-            if self.fault != "stalled" and self.gets_through(due):
+            if self.fault != "stalled":
                 jpeg = self._shoot()
                 before, head, after = FRAMINGS[self.framing]
                 head = (before if first else "") + head.format(length=len(jpeg), less=len(jpeg) - 20)

@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,12 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("needs the corpus in ../shared/corpus")
     return CORPUS
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
 
 
 @pytest.hookimpl(wrapper=True)

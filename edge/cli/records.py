@@ -19,7 +19,7 @@ def _in_range(time: datetime | None) -> datetime | None:
     return time
 
 
-StateDir = Annotated[Path | None, typer.Option(help="A state folder, in place of --config.")]
+StateDir = Annotated[Path | None, typer.Option(help="A unit's or room's state folder, in place of --config.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 By = Annotated[str | None, typer.Option(help="The name to record. By default, your login.")]
 Unit = Annotated[str | None, typer.Option(help="Only this unit's, in a room's folder.")]

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from edge.model.detection import Detection
 from edge.model.event_type import EventType
 from edge.model.events import AuditEvent, DrillEvent, Event, FireEvent, PauseEvent
+from edge.model.incident import Incident
 from edge.model.trouble import DEFAULT_CAMERA
 from edge.model.wire import new_id
 
@@ -58,6 +59,13 @@ def summarised(event: _Event) -> _Event:
     elif isinstance(event, FireEvent) and event.amends:
         headline = f"Incident at {place_of(event)} is no longer marked false, by {event.by or 'unknown'}"
     return event.model_copy(update={"summary": one_line(headline)})
+
+
+def event_of(incident: Incident, type: EventType, time: datetime, by: str | None, **facts: Any) -> FireEvent:
+    """One that is written without its unit, from the record alone."""
+    about = {"unit": incident.unit, "incident": incident.number, "incident_id": incident.id}
+    what = {"id": new_id(), "type": type, "time": time, "by": by}
+    return summarised(FireEvent.model_validate(dict(incident.latest or incident.data) | about | what | facts))
 
 
 def audit_event(

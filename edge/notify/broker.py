@@ -8,7 +8,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -43,9 +43,18 @@ def make_client(settings: BrokerSettings, client_id: str) -> Client:
     return client
 
 
-def host_and_port(settings: BrokerSettings) -> tuple[str, int]:
+def connect(client: Client, settings: BrokerSettings, **options: Any) -> socket.socket:
     address = urlsplit(settings.url)
-    return address.hostname or "", address.port or (8883 if address.scheme == "mqtts" else 1883)
+    port = address.port or (8883 if address.scheme == "mqtts" else 1883)
+    client.connect(address.hostname or "", port, KEEPALIVE, **options)
+    link = cast(socket.socket, client.socket())
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return link
+
+
+def stop_loop(client: Client) -> None:
+    with suppress(AttributeError):  # paho's thread may forget itself just as it is joined
+        client.loop_stop()
 
 
 class Broker:
@@ -73,9 +82,7 @@ class Broker:
         client.on_subscribe = lambda _client, _user, mid, codes, _properties: self._answered(mid, codes[0])
         client.on_message = lambda _client, _user, message: on_message(message)
         # A clean start, so that no command waits at the broker to be obeyed later.
-        client.connect(*host_and_port(settings), KEEPALIVE, clean_start=True)
-        self._link = cast(socket.socket, client.socket())
-        self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._link = connect(client, settings, clean_start=True)
         client.loop_start()
         try:
             self._await(lambda: self._accepted, self._timeout)
@@ -133,8 +140,7 @@ class Broker:
             self._changed.wait_for(lambda: self._lost, 0.5)
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_RDWR)  # frees paho's thread from a broker that reads nothing
-        with suppress(AttributeError):  # paho's thread may forget itself just as it is joined
-            client.loop_stop()
+        stop_loop(client)
         client.reinitialise()  # closes the sockets that paho would leave to the garbage collector
 
     def _check_size(self, topic: str, content: bytes) -> None:

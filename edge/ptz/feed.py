@@ -12,7 +12,7 @@ from edge.ptz.clock import TICK, Clock
 _STILL = 0.4  # pixels of a picture 320 wide
 _STILL_FOR = 0.06  # seconds
 _PATIENCE = 1.5  # seconds by which video may be later than it should be
-_STALE = 3.0  # longer than a dozing camera's pause
+_STALE = 3.0  # longer than an idle camera's pause between key frames
 
 
 class Arrival(NamedTuple):
@@ -29,7 +29,7 @@ class FrameSource(Protocol):
 
 
 class LatestFrame:
-    """Filled by a capture thread. Asking for a frame keeps a dozing camera awake; its aspect does not."""
+    """Filled by a capture thread. Asking for a frame keeps the camera from idling; its aspect does not."""
 
     def __init__(self, clock: Clock) -> None:
         self.asked_at = -math.inf

@@ -1,4 +1,4 @@
-"""HeadFinding the zoom picture in the wide one."""
+"""Finding the zoom picture in the wide one."""
 
 import itertools
 import math

@@ -15,8 +15,8 @@ from edge.model.event_type import EventType
 from edge.model.events import Event, FireEvent
 from edge.model.incident import Incident, IncidentState
 from edge.model.state import MAX_OPEN, QUIET, Heartbeat, UnitState
-from edge.model.wire import new_id, timestamp
-from edge.model.wording import summarised
+from edge.model.wire import timestamp
+from edge.model.wording import event_of
 from edge.room.continuity import Continuity, Mark
 
 MISSED_BEATS = 2.5
@@ -173,16 +173,12 @@ class RemoteUnit:
 
     def to_json(self) -> dict[str, Any]:
         """What the room adds to the unit's own state."""
-        beat, condition = self._beat, self.shown.state
+        beat, condition = self._beat, str(self.shown.state)
+        if not self.state.fire:
+            condition = "lost" if self.lost else condition if beat else "trouble"
         return {
             "name": self.name,
-            "state": condition
-            if self.state.fire
-            else "lost"
-            if self.lost
-            else condition
-            if beat
-            else "trouble",
+            "state": condition,
             "lost": self.lost,
             "heard": beat and timestamp(beat.time),
             "tested": self._tested and timestamp(self._tested),
@@ -208,6 +204,4 @@ def _same_alarm(known: Incident | None, incident: Incident) -> bool:
 
 def stand_in(type: EventType, incident: Incident, time: datetime, by: str | None = None) -> FireEvent:
     """An event that the room writes itself."""
-    about = {"unit": incident.unit, "incident": incident.number, "incident_id": incident.id}
-    what = {"id": new_id(), "type": type, "time": time, "by": by, "inferred": True}
-    return summarised(FireEvent.model_validate(dict(incident.latest or incident.data) | about | what))
+    return event_of(incident, type, time, by, inferred=True)

@@ -1,12 +1,9 @@
 """The room's session at the broker, which queues events for it while it is away."""
 
 import logging
-import socket
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import cast
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTErrorCode
@@ -16,7 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import FlamewatchError
 from edge.model.trouble import ReportTrouble
-from edge.notify.broker import KEEPALIVE, host_and_port, make_client
+from edge.notify.broker import connect, make_client, stop_loop
 from edge.notify.channel import Unreachable
 from edge.notify.settings import BrokerSettings
 
@@ -88,16 +85,14 @@ class BrokerSession:
         client.on_message = lambda _client, _user, message: self._receive(client, message)
         wishes = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         wishes.SessionExpiryInterval, wishes.ReceiveMaximum = _SESSION_S, _IN_FLIGHT
-        client.connect(*host_and_port(self._settings), KEEPALIVE, clean_start=False, properties=wishes)
-        cast(socket.socket, client.socket()).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connect(client, self._settings, clean_start=False, properties=wishes)
         client.loop_start()
         self._client = client
         while not (over.wait(0.2) or stop.is_set()):
             self.beat = time.monotonic()
         self._client = None
         client.disconnect()
-        with suppress(AttributeError):  # paho's thread may forget itself just as it is joined
-            client.loop_stop()
+        stop_loop(client)
 
     def _connected(self, client: Client, code: ReasonCode) -> None:
         if code.is_failure:

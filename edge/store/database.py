@@ -51,7 +51,7 @@ _MIGRATIONS = (
     """,
 )
 EVENT_COLUMNS = "events.id, events.type, events.time, events.unit, events.incident, events.data"
-_BEGINS = (EventType.TROUBLE_RAISED, EventType.PAUSE_STARTED)
+BEGINS = (EventType.TROUBLE_RAISED, EventType.PAUSE_STARTED)
 _ENDS = (EventType.TROUBLE_CLEARED, EventType.PAUSE_ENDED)
 
 
@@ -169,7 +169,7 @@ class Database:
             return None
         for channel in channels:
             self.rows("REPLACE INTO outbox VALUES (?, ?, NULL)", event.id, channel)
-        if event.type in _BEGINS:
+        if event.type in BEGINS:
             self.rows("REPLACE INTO troubles VALUES (?, ?, ?)", event.unit, event.subject, event.id)
         elif event.type in _ENDS:
             self.rows("DELETE FROM troubles WHERE unit = ? AND key = ?", event.unit, event.subject)
@@ -226,9 +226,8 @@ class Database:
 
         What stands or waits stays, as do open and kept incidents. Returns whether more may be left.
         """
-        newest = (
-            self.rows("SELECT max(seq) FROM events")[0][0] or 0
-        )  # it stays, or SQLite would reuse its seq
+        # The newest stays, or SQLite would reuse its seq.
+        newest = self.rows("SELECT max(seq) FROM events")[0][0] or 0
         old = f"""seq <= max(?1, ?2)
                  AND (seq <= ?1 OR NOT EXISTS (
                      SELECT 1 FROM events AS later WHERE incident_id = events.incident_id AND seq > ?2))

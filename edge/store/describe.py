@@ -11,7 +11,7 @@ from edge.model.wording import findings, one_line, place
 from edge.store.history import Entry
 from edge.store.log import LogEntry
 
-_SIGHTINGS = (EventType.SUSPECT, EventType.ALARM, EventType.PEAK)
+_DETECTIONS = (EventType.SUSPECT, EventType.ALARM, EventType.PEAK)
 
 
 def table(incidents: Sequence[Incident]) -> str:
@@ -28,7 +28,7 @@ def story(incident: Incident, entries: Sequence[Entry], kept: bool) -> str:
     for entry in entries:
         event = entry.event
         lines += ["", f"{_local(event.time)}  {event.summary or event.type}"]
-        notes = findings(event) if isinstance(event, Detection) and event.type in _SIGHTINGS else []
+        notes = findings(event) if isinstance(event, Detection) and event.type in _DETECTIONS else []
         notes += [f"{Path(name).stem.capitalize()}: {file}" for name, file in entry.files.items()]
         notes += [
             f"Set aside for {channel}: {reason}" if reason else f"Not yet delivered to {channel}"

@@ -36,7 +36,7 @@ def is_cramped(state_dir: Path, size: int) -> bool:
     return shutil.disk_usage(state_dir).free < size + _DISK_RESERVE
 
 
-def is_kept(file: Path) -> bool:
+def is_readable(file: Path) -> bool:
     return os.access(file, os.R_OK)
 
 

@@ -16,21 +16,11 @@ from edge.model.incident import Incident
 from edge.store.history import Entry, History
 
 FORMAT_VERSION = 1
-_FIELDS = (
-    "number",
-    "unit",
-    "state",
-    "opened",
-    "alarmed",
-    "closed",
-    "acknowledged_by",
-    "reset_by",
-    "false_alarm",
-    "id",
-)
-_LATER_FIELDS = ("camera", "acknowledgers", "marked_false_by", "peak_time", "peak_confidence", "peak_area")
-_FACTS = ("zone", "confidence", "bearing", "distance", "latitude", "longitude", "reasons")
-_COLUMNS = _FIELDS + _FACTS + _LATER_FIELDS
+_COLUMNS = (
+    "number", "unit", "state", "opened", "alarmed", "closed", "acknowledged_by", "reset_by", "false_alarm",
+    "id", "zone", "confidence", "bearing", "distance", "latitude", "longitude", "reasons", "camera",
+    "acknowledgers", "marked_false_by", "peak_time", "peak_confidence", "peak_area",
+)  # fmt: skip
 
 
 def write_csv(history: History, incidents: Iterable[Incident], file: IO[bytes]) -> int:

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edge.model.event_type import EventType
-from edge.model.events import Event, FireEvent, PauseEvent
-from edge.model.incident import Incident
+from edge.model.events import Event, PauseEvent
 from edge.model.wire import new_id
-from edge.model.wording import summarised
+from edge.model.wording import event_of, summarised
 from edge.store.database import Database
 
 _MERGED = "merged up to"
@@ -64,7 +63,7 @@ def bring_up_to_date(restored: Database, own: Path | None, unit: str, by: str, t
     channels = note if isinstance(note := restored.note("channels"), dict) else {}
     with restored.connection:
         for incident in incidents:
-            restored.add(_reset(incident, f"{by} (restore)", time))
+            restored.add(event_of(incident, EventType.RESET, time, f"{by} (restore)"))
         for event in stale:
             # Its receivers may still show it. If the backup is another unit's, that one speaks for itself.
             restored.add(_ending(event, time), None, channels if event.unit == unit else ())
@@ -107,12 +106,6 @@ def merge(restored: Database, own: Path) -> None:
             restored.rows(statement)
         restored.set_note(_MERGED, restored.rows("SELECT coalesce(max(seq), 0) FROM own.events")[0][0])
     restored.rows("DETACH own")
-
-
-def _reset(incident: Incident, by: str, time: datetime) -> Event:
-    about = {"unit": incident.unit, "incident": incident.number, "incident_id": incident.id}
-    what = {"id": new_id(), "type": EventType.RESET, "time": time, "by": by}
-    return summarised(FireEvent.model_validate(dict(incident.latest or incident.data) | about | what))
 
 
 def _ending(beginning: Event, time: datetime) -> Event:

@@ -13,11 +13,10 @@ from typing import NamedTuple, TypeAlias
 from pydantic import TypeAdapter, ValidationError
 
 from edge.errors import FlamewatchError
-from edge.model.event_type import EventType
 from edge.model.events import Event
 from edge.model.incident import Incident
 from edge.model.stored import Stored, successors
-from edge.store.database import FILE_NAME, Database, is_damage
+from edge.store.database import BEGINS, FILE_NAME, Database, is_damage
 
 log = logging.getLogger(__name__)
 
@@ -169,7 +168,7 @@ class WriteBuffer:
             case Added(event, record, channels):
                 self._waiting |= {(event.id, channel): event for channel in channels}
                 self._standing.pop((event.unit, event.subject), None)
-                if event.type in (EventType.TROUBLE_RAISED, EventType.PAUSE_STARTED):
+                if event.type in BEGINS:
                     self._standing[event.unit, event.subject] = event
                 if record:
                     self._keep(record)

@@ -237,7 +237,7 @@ class StoreWriter:
         if not isinstance(event, FireEvent):
             return event
         files = {name: self._file(event, f"{name}.jpg") for name in evidence.PICTURE_NAMES}
-        pictures = Pictures({name: file for name, file in files.items() if evidence.is_kept(file)})
+        pictures = Pictures({name: file for name, file in files.items() if evidence.is_readable(file)})
         return event.model_copy(update={"pictures": pictures})
 
     def _note_events(self, writes: Sequence[Write]) -> None:

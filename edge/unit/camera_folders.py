@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from pydantic import Field
 
 from edge.capture.settings import CameraSettings
-from edge.config import Config
+from edge.config import Config, WideCamera
 from edge.errors import FlamewatchError
 from edge.record import Record
 from edge.section import Section
@@ -36,6 +37,18 @@ def address_digest(address: str) -> str:
     return hashlib.sha256(re.sub(r"//.*@", "//", address).encode()).hexdigest()[:16]
 
 
+def match_cameras(olds: Sequence[tuple[str, str]], config: Config) -> dict[int, WideCamera]:
+    """Which camera each earlier one, given by its name and source digest, has become. By its index."""
+    matches, free = dict[int, WideCamera](), config.cameras
+    for by_name, by_source in ((True, True), (False, True), (True, False)):
+        for index, (name, source) in enumerate(olds):
+            named = (each for each in free.values() if each.name == name or not by_name)
+            camera = next((each for each in named if source_digest(each) == source or not by_source), None)
+            if camera and index not in matches:
+                matches[index] = free.pop(camera.name)
+    return matches
+
+
 def camera_folders(config: Config) -> dict[str, Path]:
     folders, news = find_folders(config)
     with suppress(FlamewatchError):  # the store reports a bad disk, and the same choice is made again
@@ -50,14 +63,9 @@ def find_folders(config: Config) -> tuple[dict[str, Path], KnownCameras | None]:
     with suppress(FlamewatchError):
         known = KnownCameras.read(file)
     sources = {name: source_digest(camera) for name, camera in config.cameras.items()}
-    free, folders = list(known.cameras), dict[str, str]()
-    for by_name, by_source in ((True, True), (False, True), (True, False)):
-        for name, source in sources.items():
-            fits = (old for old in free if old.name == name or not by_name)
-            old = next((old for old in fits if old.source == source or not by_source), None)
-            if old and name not in folders:
-                folders[name] = old.folder
-                free.remove(old)
+    matches = match_cameras([(old.name, old.source) for old in known.cameras], config)
+    folders = {camera.name: known.cameras[index].folder for index, camera in matches.items()}
+    free = [old for index, old in enumerate(known.cameras) if index not in matches]
     taken = {old.folder for old in known.cameras}
     fresh = (folder for n in count(1) if (folder := f"cameras/{n}" if n > 1 else _FIRST) not in taken)
     now = [

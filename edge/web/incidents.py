@@ -12,7 +12,7 @@ from edge.errors import FlamewatchError
 from edge.model.commands import IncidentCommand, MediaAction
 from edge.model.incident import Incident
 from edge.section import Section
-from edge.store.evidence import file_name, folder_of, is_kept, key_files
+from edge.store.evidence import file_name, folder_of, is_readable, key_files
 from edge.store.history import History, Query
 from edge.web.accounts import Account
 from edge.web.backend import Backend, media_url
@@ -82,7 +82,7 @@ def incident_routes(backend: Backend, exports: Exports) -> APIRouter:
         file = folder_of(backend.store.state_dir, incident.number, incident.id) / file_name(event, name)
         if name.endswith(".jpg") and (picture := backend.store.unsaved_file(file)):
             return Response(picture, media_type="image/jpeg")
-        if is_kept(file):
+        if is_readable(file):
             return FileResponse(file)
         raise HTTPException(404, "that file is not kept")
 

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from edge.errors import FlamewatchError
 from edge.store import held
-from edge.store.evidence import is_kept
+from edge.store.evidence import is_readable
 from edge.store.log import Log, LogEntry, LogQuery
 from edge.web.backend import Backend
 from edge.web.exporter import Exports, LogOrder
@@ -49,7 +49,7 @@ def log_routes(backend: Backend, exports: Exports) -> APIRouter:
 
     @router.get("/pictures/{event}")
     def picture(event: str) -> Response:
-        if is_kept(file := held.picture_file(state_dir, event)):
+        if is_readable(file := held.picture_file(state_dir, event)):
             return FileResponse(file)
         raise HTTPException(404, "that picture is not kept")
 

@@ -12,7 +12,7 @@ from edge.capture.supervision import VideoSupervisor, ZoomSupervisor
 from edge.capture.tamper import REFERENCE_FILE, forget_reference
 from edge.capture.video import read_video
 from edge.frame import Frame
-from hw_sim.stream import SPOILERS, bursts
+from hw_sim.stream import SPOILERS
 from hw_sim.unit import SimUnit
 
 FPS = 25
@@ -54,6 +54,11 @@ class Watch:
                 self.supervisor.keep_reference(self.t)
             held.append(set(self.supervisor.check(self.t)))
         return held
+
+
+def bursts(on, period):
+    """Whether a frame gets through at some time, on a link that works for `on` seconds in each period."""
+    return lambda t: (t + 1e-6) % period < on
 
 
 def random_gaps(seed, seconds):

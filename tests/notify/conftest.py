@@ -1,16 +1,8 @@
-from contextlib import ExitStack
-
 import pytest
 
 from hw_sim.mosquitto import MOSQUITTO, Mosquitto
 from hw_sim.receiver import Receiver
 from tests.notify.rig import Rig, Subscriber
-
-
-@pytest.fixture
-def cleanup():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

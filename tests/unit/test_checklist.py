@@ -183,3 +183,10 @@ def test_a_camera_that_never_starts_fails_once_the_unit_would_have_tried_everyth
         with Camera(settings(wide={"source": source}).cameras["wide"]) as camera:
             line, _ = watch("wide", "wide camera", camera, None)
     assert line.grade == "FAIL" and "timed out" in line.text
+
+
+@pytest.mark.parametrize(("right", "grade"), [(0.09, "ok"), (0.11, "note")])
+def test_a_mask_over_most_of_a_zone_is_noted(settings, right, grade):
+    zone = {"name": "Bay", "points": [[0.0, 0.2], [0.1, 0.0], [0.2, 0.2]]}
+    config = settings(zone=[zone], mask=[{"name": "Door", "box": [0.0, 0.0, right, 0.2]}])
+    assert scene.masks(camera_view(config, "wide", None)).grade == grade

@@ -1,16 +1,8 @@
-from contextlib import ExitStack
-
 import pytest
 
 from hw_sim.mosquitto import MOSQUITTO, Mosquitto
 from hw_sim.unit import SimUnit
 from tests.web.rig import CHROMIUM, DESK, chromium, running_unit
-
-
-@pytest.fixture
-def cleanup():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from edge.cli.options import DEFAULT_CONFIG, CameraOption, ConfigOption, login_name
+from edge.cli.records import state_dir_of
 from edge.errors import FlamewatchError
 
 
@@ -22,9 +23,8 @@ def drill(
 ) -> None:
     """Paint a flame into the running unit's live picture, and time the detector, channels and head."""
     from edge.unit.control_socket import ask
-    from edge.unit.last_good import settings_to_start
 
     wish = {"camera": camera, "x": x, "y": y, "size": size, "relay": relay}
     request = {"action": "drill", "by": login_name(), "drill": wish}
-    if not ask(settings_to_start(config).config.unit.state_dir, request, 60, typer.echo):
+    if not ask(state_dir_of(config), request, 60, typer.echo):
         raise FlamewatchError("the drill failed")

@@ -1,12 +1,12 @@
 """`flamewatch pause`: list, set and end the pauses of the running unit."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edge.cli.options import DEFAULT_CONFIG, CameraOption, ConfigOption, login_name
+from edge.cli.records import By, Json, StateDir, state_dir_of
 from edge.errors import FlamewatchError
 
 _PATIENCE_S = 15
@@ -21,21 +21,20 @@ def pause(
     minutes: Annotated[float | None, typer.Option(help="Pause it for this long, from now.")] = None,
     end: Annotated[bool, typer.Option("--end", help="End its pause.")] = False,
     camera: CameraOption = None,
-    by: Annotated[str | None, typer.Option(help="The name to record. By default, your login.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    by: By = None,
+    as_json: Json = False,
     config: ConfigOption = DEFAULT_CONFIG,
-    state_dir: Annotated[Path | None, typer.Option(help="A state folder, in place of --config.")] = None,
+    state_dir: StateDir = None,
 ) -> None:
     """Hold back a zone's alarms for hot work, or end that. Alone, it lists the pauses."""
     from edge.model.events import Pause
     from edge.model.wording import one_line, place
     from edge.unit.control_socket import ask
-    from edge.unit.last_good import settings_to_start
 
     orders = (minutes is not None) + end
     if orders != (zone is not None):
         raise FlamewatchError("give a zone with either --minutes or --end, or none of them for a list")
-    folder = state_dir or settings_to_start(config).config.unit.state_dir
+    folder = state_dir or state_dir_of(config)
     if zone is not None:
         command = {"zone": zone, "camera": camera, "minutes": minutes or 0, "by": by or login_name()}
         ask(folder, {"action": "pause", **command}, _PATIENCE_S)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from edge.cli.options import DEFAULT_CONFIG, ConfigOption
+from edge.cli.records import StateDir
 from edge.web.roles import Role
 
 if TYPE_CHECKING:
     from edge.web.accounts import Accounts
 
 Name = Annotated[str, typer.Argument(help="Recorded with everything that the user does.")]
-StateDir = Annotated[Path | None, typer.Option(help="A room's or unit's state folder, in place of --config.")]
 
 
 def register(app: typer.Typer) -> None:

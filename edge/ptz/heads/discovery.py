@@ -1,4 +1,4 @@
-"""HeadFinding ONVIF cameras on the local network by WS-Discovery."""
+"""Finding ONVIF cameras on the local network by WS-Discovery."""
 
 import socket
 import time

@@ -1,6 +1,5 @@
 """Whether a camera is the one in the backup. Another's masks would blind it, and its calibration mislead."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -10,7 +9,7 @@ from edge.config import Config, WideCamera
 from edge.errors import FlamewatchError
 from edge.ptz import calibration_file
 from edge.unit.backup.archive import VIEW_FILES, BackedUpCamera, Manifest, head_digest
-from edge.unit.camera_folders import source_digest
+from edge.unit.camera_folders import match_cameras, source_digest
 
 Cameras: TypeAlias = Literal["same", "other"] | None  # the user's word, or None to work it out
 
@@ -19,7 +18,7 @@ def sort_views(
     manifest: Manifest, views: Path, config: Config, folders: dict[str, Path], told: Cameras
 ) -> tuple[dict[str, int], list[str]]:
     """Gives each camera's folder under `views`, if it has one there, and what to tell the user."""
-    matches = dict(_matches(manifest.cameras, config))
+    matches = match_cameras([(old.name, old.source) for old in manifest.cameras], config)
     taken, said = {}, []
     for index, old in enumerate(manifest.cameras):
         folder, camera = views / str(index), matches.get(index)
@@ -44,18 +43,6 @@ def sort_views(
     if not told and len(taken) < sum((views / str(index)).exists() for index in matches):
         said.append("If they are the same cameras, unmoved, restore again with --cameras same.")
     return taken, said
-
-
-def _matches(olds: list[BackedUpCamera], config: Config) -> Iterator[tuple[int, WideCamera]]:
-    free, cameras = dict(enumerate(olds)), dict(config.cameras)
-    for by_name, by_source in ((True, True), (False, True), (True, False)):
-        for index, old in list(free.items()):
-            named = (each for each in cameras.values() if each.name == old.name or not by_name)
-            if camera := next(
-                (each for each in named if source_digest(each) == old.source or not by_source), None
-            ):
-                del free[index], cameras[camera.name]
-                yield index, camera
 
 
 def _difference(manifest: Manifest, old: BackedUpCamera, config: Config, camera: WideCamera) -> str | None:

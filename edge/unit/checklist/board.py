@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 import psutil
 
 from edge.config import Config
+from edge.store.evidence import is_cramped
 from edge.thermal.sensors import read_temperature
 from edge.unit.checklist.findings import Finding, failed, noted, passed
 from edge.unit.wall_clock import EARLIEST_YEAR, synchronised
 
-MIN_FREE_MB = 200
 MAX_CORE_SHARE = 0.7  # of one core: the rest is for a fire, which costs more than a quiet scene
 BUSY_PERCENT = 90
 
@@ -38,7 +38,7 @@ def disk(config: Config) -> Finding:
         return failed("store.database", "disk", f"{folder}: {error.strerror}")
     free = shutil.disk_usage(folder).free // 10**6
     text = f"{free:,} MB free in {folder}"
-    if free < MIN_FREE_MB:
+    if is_cramped(folder, 0):
         return failed("store.evidence", "disk", f"only {text}")
     if free < config.evidence.quota_mb:
         return noted("check.quota", "disk", f"{text}, less than evidence may take")

@@ -3,31 +3,35 @@
 import math
 from dataclasses import replace
 
+from edge.incident.areas import Area, share_covered
+from edge.incident.settings import masked_share
 from edge.model.advice import advised
 from edge.unit.camera_view import CameraView
 from edge.unit.checklist.findings import Finding, Grade, failed, named, noted, passed
-from edge.unit.coverage import ALONE_SHARE, LEAST_PIXELS, ZOOM_SHARE, Coverage, inside
+from edge.unit.coverage import ALONE_SHARE, LEAST_PIXELS, ZOOM_SHARE, Coverage
 
 FAILING_MASKS = 0.5  # of the picture, or of a zone
 NOTED_MASKS = 0.2
 _NOTICEABLE = 0.05  # of the ground in the picture
-_GRID = (960, 540)
 
 
 def masks(view: CameraView) -> Finding:
     name = named("masks", view.name)
     if view.areas_fault:
         return failed("areas.file", name, view.areas_fault)
-    masked = inside([mask.area() for mask in view.masks], _GRID)
-    text = f"they cover {masked.mean():.0%} of the picture" if view.masks else "none"
-    if masked.mean() >= FAILING_MASKS:
+    share = masked_share(view.masks)
+    text = f"they cover {share:.0%} of the picture" if view.masks else "none"
+    if share >= FAILING_MASKS:
         return failed("check.masks", name, text)
-    hidden = [
-        repr(zone.name) for zone in view.zones if masked[inside([zone.area()], _GRID)].mean() > FAILING_MASKS
-    ]
-    if hidden:
+    holes = tuple(mask.area() for mask in view.masks)
+    if hidden := [repr(zone.name) for zone in view.zones if _mostly_under(holes, zone.area())]:
         return noted("check.masks", name, f"{text}, and most of {', '.join(hidden)}")
-    return noted("check.masks", name, text) if masked.mean() >= NOTED_MASKS else passed(name, text)
+    return noted("check.masks", name, text) if share >= NOTED_MASKS else passed(name, text)
+
+
+def _mostly_under(masks: tuple[Area, ...], zone: Area) -> bool:
+    whole, watched = (share_covered(zone.bounds, [each]) for each in (zone, replace(zone, holes=masks)))
+    return watched < (1 - FAILING_MASKS) * whole
 
 
 def coverage(camera: str, found: Coverage) -> Finding:
