@@ -20,6 +20,14 @@ def cleanup():
         yield stack
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_memory(tmp_path_factory):
+    """So that a pause which a test leaves standing is not left on the machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("edge.unit.standing_pauses._SHARED_MEMORY", tmp_path_factory.mktemp("memory"))
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs everything, so a skip there is a test that silently stopped running."""

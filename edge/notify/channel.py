@@ -74,6 +74,10 @@ class Channel(ABC):
         """Whether its kind carries the event. Its table's `events` may narrow that."""
         return True
 
+    def owes(self, event: Event) -> bool:
+        """Whether it ends something that the receiver still shows, and so goes whatever `events` now says."""
+        return False
+
     @abstractmethod
     def send(self, event: Event, bare: bool) -> None:
         """Return once the receiver has the event, without its extras if `bare`. It has a total deadline."""

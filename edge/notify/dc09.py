@@ -41,6 +41,9 @@ class Dc09(Channel):
         no_alarm = isinstance(event, FireEvent) and (event.alarmed is False or event.amends)
         return event.type in _CODES and not no_alarm
 
+    def owes(self, event: Event) -> bool:
+        return event.type in RESTORES and bool(self._signalled(event.subject))
+
     def send(self, event: Event, bare: bool) -> None:
         self._numbers |= {camera.name: camera.number for camera in self._unit.cameras}
         if event.type in RESTORES:
@@ -48,8 +51,7 @@ class Dc09(Channel):
             return
         self._signal(event, zone := self._zone(event.camera), bare)
         if event.type in RESTORES.values():
-            key, signalled = self._key(event.subject), self._unit.signalled
-            signalled.note(key, signalled.of(key) | {zone})
+            self._unit.signalled.note(self._key(event.subject), self._signalled(event.subject) | {zone})
 
     def _signal(self, event: Event, zone: int, bare: bool) -> None:
         sequence = self._sequence(event, zone)
@@ -74,8 +76,11 @@ class Dc09(Channel):
     def _key(self, subject: str) -> str:
         return f"{self._receiver} {subject}"
 
+    def _signalled(self, subject: str) -> set[int]:
+        return self._unit.signalled.of(self._key(subject))
+
     def _zones_of(self, subject: str, camera: str | None) -> set[int]:
-        return self._unit.signalled.of(self._key(subject)) or {self._zone(camera)}
+        return self._signalled(subject) or {self._zone(camera)}
 
     def _restore(self, event: Event, bare: bool) -> None:
         """Only the last of its kind to end in a zone restores that zone."""
@@ -90,6 +95,8 @@ class Dc09(Channel):
         standing = cameras[event.type]
         if event.subject in standing:  # it has begun again
             return
+        if not self._settings.lists(event.type):  # the others will never be signalled, or restored
+            standing = {key: camera for key, camera in standing.items() if self._signalled(key)}
         held = {zone for each in standing.items() for zone in self._zones_of(*each)}
         for zone in sorted(self._zones_of(event.subject, event.camera) - held):
             self._signal(event, zone, bare)

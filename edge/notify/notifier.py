@@ -9,7 +9,7 @@ from edge.model.event_type import EventType
 from edge.model.events import Event
 from edge.model.stored import successors
 from edge.model.trouble import ReportTrouble
-from edge.notify.channel import UnitAccess
+from edge.notify.channel import Channel, UnitAccess
 from edge.notify.routes import Route, addresses_of, build_channel
 from edge.notify.worker import ChannelWorker
 
@@ -37,8 +37,11 @@ class Notifier:
         self._report_having_no_channel()
 
     def takers(self, event: Event) -> list[str]:
-        admitting = (name for name, route in self.routes.items() if route.settings.admits(event))
-        return [name for name in admitting if event.type.sent and self.workers[name].channel.wants(event)]
+        def takes(route: Route, channel: Channel) -> bool:
+            return channel.wants(event) and (route.settings.admits(event) or channel.owes(event))
+
+        routes = self.routes.items() if event.type.sent else ()
+        return [name for name, route in routes if takes(route, self.workers[name].channel)]
 
     def publish(self, event: Event) -> None:
         """Waits for no disk, network or encoder."""

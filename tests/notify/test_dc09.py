@@ -232,8 +232,9 @@ def test_the_checklist_finds_a_wrong_key_by_a_link_test_alone(centre, tmp_path):
 
 @pytest.mark.parametrize("after", [{"Hall": 1}, {"Hall": 1, "Tube": 5}, {"Hall": 5, "Tunnel": 2}])
 def test_a_zone_is_restored_though_its_camera_was_removed_renamed_or_renumbered_during_a_stop(
-    unit, centre, after
+    unit, centre, monkeypatch, after
 ):
+    monkeypatch.setattr("edge.incident.troubles.REDISCOVERY_S", 0.2)
     url, heard = centre()
     settings = Dc09Settings(url=url, account="1234", heartbeat=0)
     rig = unit(settings, cameras={"Hall": 1, "Tunnel": 5}, zones=["Yard", "Bay"])
@@ -249,3 +250,14 @@ def test_a_zone_is_restored_though_its_camera_was_removed_renamed_or_renumbered_
     assert {each.code + each.message for each in heard} == {
         f"{code}005" for code in ("FA", "FT", "FB", "FH", "FJ", "FU")
     }
+
+
+def test_a_zone_is_restored_though_the_filter_has_since_dropped_its_condition(unit, centre):
+    url, heard = centre()
+    rig = unit(Dc09Settings(url=url, account="1234", heartbeat=0))
+    rig.trouble("camera", "It is dark")
+    rig.drain()
+    rig.reload(Dc09Settings(url=url, account="1234", heartbeat=0, events=["fire.alarm"]))
+    rig.trouble("heat", "It is hot")
+    rig.trouble("camera", None)
+    until(lambda: codes(heard) == ["FT", "FJ"], 5)

@@ -208,8 +208,8 @@ def test_a_store_that_can_be_read_only_later_still_gives_its_alarm(unit, room, t
     rig = unit(hook(room), state_dir=tmp_path / "card" / "state")
     raised(room, "store.database")
     second = rig.alarm(1)
-    (tmp_path / "card").unlink()
-    (tmp_path / "card").symlink_to(tmp_path / "unmounted")
+    (tmp_path / "mount").symlink_to(tmp_path / "unmounted")
+    (tmp_path / "mount").replace(tmp_path / "card")  # in one step, or the store makes a folder in the gap
     assert room.wait_for("fire.alarm", 30, count=2, picture="wide").id == alarm.id
     assert {each.id for each in rig.state.incidents} == {alarm.id, second.id}
     rig.reset()
