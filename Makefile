@@ -16,7 +16,7 @@ lint: install
 	$(BIN)/lint-imports --no-logo
 
 docs: install
-	$(BIN)/python -m tests.model.test_advice
+	$(BIN)/python -m tests.docs.generate
 
 install: .venv/installed
 

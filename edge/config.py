@@ -50,7 +50,7 @@ class DetectSettings(Section):
 
 class WideCamera(WideSettings):
     name: str = Field(DEFAULT_CAMERA, min_length=1, max_length=60)
-    """Events carry it as `camera`. Each camera needs its own."""
+    """Events carry it as `camera`. For several cameras, write `[[wide]]` above each, with its own name."""
     number: int | None = Field(None, ge=1, le=MAX_CAMERAS)
     """For its DC-09 zone and Modbus addresses. By default its position, so set it before you reorder
     cameras."""

@@ -1,7 +1,7 @@
 """The fire laboratory: python -m benchmarks.laboratory [--out FOLDER]
 
 Sets a fluid flame against a rigidly moved picture of it, changing one condition at a time. Prints a table
-and draws the plots of docs/laboratory.md.
+and draws the plots that docs/accuracy.md links.
 """
 
 from functools import cache

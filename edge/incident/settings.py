@@ -26,7 +26,7 @@ class ShapeSettings(Section):
     points: tuple[tuple[StrictFloat, StrictFloat], ...] | None = Field(
         None, min_length=3, max_length=MAX_POINTS
     )
-    """Or a polygon, `[[x, y], …]`, of up to 64."""
+    """In place of `box`, a polygon of up to 64 points: `[[x, y], …]`."""
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:

@@ -1,6 +1,6 @@
 """What to do about each trouble, and each test of the checklist that fails.
 
-Whoever finds a fault says only what is wrong. `make docs` writes this table into docs/troubleshooting.md.
+Whoever finds a fault says only what is wrong. `make docs` writes this table into docs/troubleshoot.md.
 """
 
 import re
@@ -36,7 +36,7 @@ TABLE = (
     Advice("wide.covered zoom.covered", "20 s without detail", "Look for a cover, paint, fog or thick smoke"),
     Advice(
         "wide.dark",
-        "20 s of black, outside [`dark_hours`](configuration.md#wide-several-cameras)",
+        "20 s of black, outside [`dark_hours`](settings.md#wide)",
         "Look for a cover, failed lighting or a closed iris, or set dark_hours",
     ),
     Advice("zoom.dark", "20 s of black", "Look for a cover, failed lighting or a closed iris"),
@@ -54,7 +54,7 @@ TABLE = (
     ),
     Advice(
         "wide.monochrome",
-        "20 s without colour, outside [`monochrome_hours`](configuration.md#wide-several-cameras)",
+        "20 s without colour, outside [`monochrome_hours`](settings.md#wide)",
         "Add light, or set monochrome_hours",
     ),
     Advice(
@@ -98,11 +98,11 @@ TABLE = (
     ),
     Advice(
         "notify.NAME",
-        "that channel [fails](delivery.md#when-a-receiver-fails)",
+        "that channel [fails](integrate.md#delivery)",
         "Check the receiver, the way to it and its [[notify]] table, then send a test alarm",
     ),
     Advice(
-        "notify.none", "no [channel](channels.md) carries alarms", "Add a [[notify]] table that carries them"
+        "notify.none", "no [channel](integrate.md) carries alarms", "Add a [[notify]] table that carries them"
     ),
     Advice(
         "store.database store.evidence store.retention thermal.log",
@@ -123,7 +123,7 @@ TABLE = (
     ),
     Advice(
         "store.kept",
-        "[kept media](incidents.md#retention) nearly fill the quota",
+        "[kept media](operate.md#evidence-and-retention) nearly fill the quota",
         "Export and release some, or raise quota_mb",
     ),
     Advice(
@@ -146,7 +146,9 @@ TABLE = (
         "half the cameras or more fell behind, so all are analysed less often",
         f"{_LOWER_THE_LOAD}, or move some to another unit",
     ),
-    Advice("thermal.hot", "analysis has been [slowed to shed heat](thermal.md)", "Shade or cool the housing"),
+    Advice(
+        "thermal.hot", "analysis has been [slowed to shed heat](operate.md#heat)", "Shade or cool the housing"
+    ),
     Advice(
         "thermal.sensor",
         "a sensor that worked, or one named in the settings, gives nothing",
@@ -160,12 +162,12 @@ TABLE = (
     ),
     Advice(
         "clock",
-        "there are [hours](configuration.md#hours), and the clock cannot be trusted",
+        "there are [hours](configure.md#hours), and the clock cannot be trusted",
         "Give the board a time server, and run `timedatectl set-ntp true`",
     ),
     Advice(
         "config",
-        "unit.toml has a mistake, at a reload or [a start](configuration.md#a-mistake-at-a-start)",
+        "unit.toml has a mistake, at a reload or [a start](configure.md#reloading-and-mistakes)",
         "Mend it, and run `systemctl reload flamewatch`",
     ),
     Advice(
@@ -175,7 +177,7 @@ TABLE = (
     ),
     Advice(
         "web.listen",
-        "the port is taken, the certificate is unusable, or no password is set: see [access](access.md)",
+        "the port is taken, the certificate is unusable, or no [user](commission.md#users) has a password",
         "Check the [web] table, and that `flamewatch users add NAME` has made a user",
     ),
     Advice(
@@ -185,7 +187,7 @@ TABLE = (
     ),
     Advice(
         "room.broker",
-        "the [room](room.md) cannot reach its broker, so it hears no unit",
+        "the [room](operate.md#the-room) cannot reach its broker, so it hears no unit",
         "Check the broker, the way to it, and the room's address and login for it",
     ),
     Advice("room.full", "the room has too many units, or a name is too long", "Remove or rename a unit"),
@@ -214,7 +216,7 @@ TABLE = (
     ),
     Advice(
         "check.size",
-        "the stream has too few pixels [for its scene](siting.md#coverage)",
+        "the stream has too few pixels [for its scene](site.md#how-far-a-camera-sees)",
         "Use the camera's main stream, or raise its picture size",
     ),
     Advice(
@@ -273,11 +275,3 @@ def advised(key: str, fact: str) -> str:
 
 def without_advice(key: str, message: str) -> str:
     return message.removesuffix(f". {action_for(key)}")
-
-
-def as_markdown() -> str:
-    rows = (
-        f"| {', '.join(f'`{key}`' for key in row.keys.split())} | {row.when} | {row.action} |\n"
-        for row in TABLE
-    )
-    return "| Key | When | What to do |\n|---|---|---|\n" + "".join(rows)

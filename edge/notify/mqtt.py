@@ -1,4 +1,4 @@
-"""Events, pictures, state and commands through an MQTT broker. docs/mqtt.md lists the topics."""
+"""Events, pictures, state and commands through an MQTT broker. docs/integrate.md has the topics."""
 
 import hashlib
 import json

@@ -211,7 +211,7 @@ class BrokerSettings(Section):
     key_file: Path | None = None
     """Its key."""
     prefix: str = Field("flamewatch", pattern=r"^[\w.-]+(/[\w.-]+)*$")
-    """Of every topic."""
+    """The start of every topic."""
     timeout: float = Field(5, gt=0, le=120)
     """Seconds to connect, and as long again to confirm."""
 
@@ -243,7 +243,7 @@ class MqttSettings(_Channel, BrokerSettings):
     home_assistant: bool = False
     """Announces the unit by discovery."""
     pause_minutes: float = Field(60, gt=0, le=LONGEST_PAUSE_MINUTES)
-    """Of a pause set from Home Assistant."""
+    """The length of a pause set from Home Assistant."""
     heartbeat: float = Field(10, gt=0)
     """Seconds between state messages."""
 
@@ -266,7 +266,7 @@ class Dc09Settings(_Panel):
     area: int = Field(1, ge=0, le=99)
     """The partition."""
     zone: int = Field(1, ge=0, le=LAST_DC09_ZONE)
-    """Of the whole unit. A camera's is this + its `number` − 1."""
+    """The zone of tests and of the whole unit's troubles. A camera's is this + its `number` − 1."""
     # Thirty-two hex digits would be a valid key either way, so the installer says which is meant.
     key_hex: SecretStr | None = None
     """An AES key as 32, 48 or 64 hex digits."""
@@ -310,7 +310,7 @@ class RelaySettings(_Panel):
     port: str | None = None
     """A serial adapter of its own, or `rfc2217://HOST:PORT`."""
     alarm_line: SerialLine = "rts"
-    """`txd` is held in break."""
+    """The adapter's line for that relay. `txd` is held in break."""
     trouble_line: SerialLine = "dtr"
     """Likewise."""
     pause_line: SerialLine | None = None
@@ -318,7 +318,7 @@ class RelaySettings(_Panel):
     chip: str | None = None
     """In place of `port`, a GPIO chip such as `/dev/gpiochip0`."""
     alarm_pin: int | None = Field(None, ge=0)
-    """Its line offset."""
+    """The chip's line for that relay."""
     trouble_pin: int | None = Field(None, ge=0)
     """Likewise."""
     pause_pin: int | None = Field(None, ge=0)

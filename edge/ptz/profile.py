@@ -39,8 +39,7 @@ class Profile(Section):
     field_of_view: float = Field(60, ge=5, le=130)
     """Degrees from side to side at 1×."""
     zoom_table: tuple[tuple[Annotated[float, Field(le=100)], _WireValue], ...] = Field(min_length=2)
-    """Rising pairs of magnification and wire value (ONVIF: 0 to 1), from 1×. Each protocol's profile has one
-    to 10×."""
+    """Rising pairs of magnification and wire value (ONVIF: 0 to 1), from 1×. By default, to 10×."""
     frame_gap: float = Field(0.06, ge=0, le=1)
     """Seconds between frames. VISCA has 0.02."""
     reply_timeout: float = Field(0.25, gt=0, le=3)
@@ -50,9 +49,9 @@ class Profile(Section):
     pelco_zoom: Literal["position", "magnification"] = "position"
     """Opcodes 4F and 55, or 5F and 61."""
     visca_counts_per_degree: float = Field(14.4, gt=0, le=2000)
-    """Of pan and tilt."""
+    """The scale of pan and tilt on the wire."""
     visca_pan_nibbles: Literal[4, 5] = 4
-    """In a pan position."""
+    """The length of a pan position."""
     visca_envelope: bool = True
     """`false` sends bare VISCA over UDP."""
     visca_local_port: int = Field(0, ge=0, le=65535)

@@ -15,7 +15,7 @@ _SCHEMES = {"pelco-d": _SERIAL, "pelco-p": _SERIAL, "visca": (*_SERIAL, "udp"), 
 
 class PtzSettings(Section):
     protocol: Literal["pelco-d", "pelco-p", "visca", "onvif"] = "pelco-d"
-    """The head's."""
+    """What the head speaks."""
     port: str = Field(min_length=1)
     """A serial device, `socket://HOST:PORT` or `rfc2217://HOST:PORT`. For VISCA over IP, `udp://HOST` (port
     52381). For ONVIF, `http://HOST`, or `https://` with a trusted certificate."""
@@ -81,7 +81,7 @@ class MountSettings(Section):
     height: float | None = Field(None, gt=0, le=1000)
     """Metres. With `tilt`, it gives a fire's distance."""
     latitude: float | None = Field(None, ge=-89, le=89)
-    """With all the above, it gives a fire's own."""
+    """With all the above, it puts a fire on the map."""
     longitude: float | None = Field(None, ge=-180, le=180)
     """Likewise."""
 

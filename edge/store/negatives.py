@@ -1,4 +1,4 @@
-"""The clips of alarms marked false, gathered in a folder that `flamewatch train --quiet` reads."""
+"""The clips of alarms marked false, gathered in one folder."""
 
 import shutil
 from collections.abc import Callable

@@ -13,4 +13,4 @@ class ThermalSettings(Section):
     hot: float = Field(75.0, ge=40, le=110)
     """°C at which [analysis slows](operate.md#heat). Keep it under the board's own throttling."""
     keep_days: int = Field(30, ge=1, le=366)
-    """Of thermal log."""
+    """Days of thermal log to keep."""

@@ -1,4 +1,4 @@
-"""The narrowest flame that a wide camera can find at each place. docs/siting.md has the method."""
+"""The narrowest flame that a wide camera can find at each place. docs/site.md has the method."""
 
 import math
 from collections.abc import Sequence

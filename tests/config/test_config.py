@@ -9,7 +9,6 @@ import firmware_config
 from edge.config import load_config
 from edge.errors import FlamewatchError
 from edge.schedule import in_hours
-from edge.section import Section
 
 WIDE = '[wide]\nsource = "rtsp://192.0.2.1/a"\n'
 SECRET = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX"
@@ -141,13 +140,3 @@ def test_a_mangled_file_never_gives_a_traceback(load):
 def test_monochrome_hours_may_span_midnight(load, hours, expected):
     wide = load(WIDE + f'monochrome_hours = "{hours}"').wide
     assert [in_hours(wide.monochrome_hours, datetime(2027, 1, 4, hour)) for hour in (3, 12, 23)] == expected
-
-
-def test_every_key_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in EXAMPLE.parents[1].glob("docs/*.md"))
-    tables = [
-        table for table in Section.__subclasses__() if table.__module__.endswith((".settings", ".config"))
-    ]
-    tables += [kind for table in tables for kind in table.__subclasses__()]
-    keys = {key for table in tables for key in table.model_fields}
-    assert {key for key in keys if not re.search(rf"`{key}\b|\[{key}]|(?m:^{key} =)", manual)} == set()

@@ -1,23 +1,18 @@
-"""The one table of troubles, against the code and the manual. Run as a program, it rewrites the manual's."""
+"""The one table of troubles, against the code."""
 
 import ast
 import re
 from pathlib import Path
 
 from edge.capture.health import Fault
-from edge.model.advice import TABLE, action_for, advised, as_markdown
+from edge.model.advice import TABLE, action_for, advised
 from edge.model.event_type import EventType
 
 ROOT = Path(__file__).parents[2]
-MANUAL = ROOT / "docs" / "troubleshooting.md"
 KEYS = [key for row in TABLE for key in row.keys.split()]
 FAMILIES = {key.partition(".")[0] for key in KEYS}
 REPORTERS = re.compile(r"_?(report(_trouble)?|tell|attempt|advised|failed|noted)")
 FILE_TYPES = re.compile(r".*\.(json|toml|jpg|mp4|db|npz|csv|html|part|sock|key|crt|pem)")
-
-
-def manual_with_the_table():
-    return re.sub(r"(?m)^\| Key \|.*\n(\|.*\n)+", lambda _: as_markdown(), MANUAL.read_text("utf-8"))
 
 
 def text_of(node):
@@ -60,15 +55,7 @@ def test_a_new_key_would_be_noticed():
     assert set(keys_in(source)) == {"fan", "pump.NAME", "wide.wet"}
 
 
-def test_the_manual_shows_the_table():
-    assert as_markdown() in MANUAL.read_text("utf-8"), "run `make docs`"
-
-
 def test_a_name_in_a_key_does_not_hide_its_advice():
     assert action_for("wide.lost@Hall.north") == action_for("wide.lost")
     assert action_for("notify.a@b.c") == action_for("notify.NAME") != action_for("notify.none")
     assert len(advised("worker.analysis@Hall", "x" * 5000)) <= 1000
-
-
-if __name__ == "__main__":
-    MANUAL.write_text(manual_with_the_table(), "utf-8")

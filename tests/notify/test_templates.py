@@ -193,7 +193,7 @@ def event_server(request, defined):
 
 
 def test_the_manuals_recipe_for_xprotect(unit, server, tmp_path, impatient):
-    manual = (Path(__file__).parents[2] / "docs/channels.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/integrate.md").read_text(encoding="utf-8")
     recipe = re.search(r"### Milestone XProtect.*?```toml(.*?)```", manual, re.DOTALL)[1]
     table = tomllib.loads(recipe.replace("http://xprotect.example:9090", server.url))["notify"][0]
     defined = {"fire.alarm", "test"}
