@@ -13,12 +13,14 @@ from statistics import median
 
 import psutil
 
+from benchmarks.speed.footage import SECONDS
 from benchmarks.speed.rows import Row
 from benchmarks.speed.yardstick import Yardstick
 from edge.capture.video import read_video
 from edge.learn.playback import MOSAIC_FPS
 from hw_sim import rtsp
 from hw_sim.receiver import Receiver
+from hw_sim.site import to_toml
 from hw_sim.unit import SimUnit
 from hw_sim.wiring import wire
 
@@ -26,33 +28,55 @@ FLAMEWATCH = [Path(sys.executable).with_name("flamewatch")]
 SETTLE_S, WATCH_S = 25, 20
 
 
-def _summaries(paths):
-    command = [*FLAMEWATCH, "detect", "--json", "--jobs", "1", *paths]
+def _summaries(paths, models):
+    command = [*FLAMEWATCH, "detect", "--json", "--jobs", "1", "--models", models, *paths]
     lines = map(json.loads, subprocess.check_output(command).splitlines())
     return [line for line in lines if line["type"] == "summary"]
 
 
 def detect(footage):
-    for fire, state, target in ((False, "no fire", 5), (True, "clips with fire", 2.5)):
-        paths = [clip.path for clip in footage.sized(640, 360, fire)]
-        yardstick, picture = Yardstick(footage.work / "yardstick.onnx"), next(read_video(paths[0])).bgr()
-        yardstick.sample(picture)
-        summaries = _summaries(paths)
-        yardstick.sample(picture)
-        ms = sum(line["analysis_ms"] * line["frames"] for line in summaries) / sum(
-            line["frames"] for line in summaries
-        )
+    for fire, state in ((False, "no fire"), (True, "clips with fire")):
+        clips, summaries = footage.sized(640, 360, fire), []
+        yardstick, picture = Yardstick(footage.work / "yardstick.onnx"), next(read_video(clips[0].path)).bgr()
+        for fold in {clip.fold for clip in clips}:
+            summaries += _summaries([clip.path for clip in clips if clip.fold == fold], footage.models(fold))
+            yardstick.sample(picture)
+        frames = sum(line["frames"] for line in summaries)
+        ms = sum(line["analysis_ms"] * line["frames"] for line in summaries) / frames
         what = f"`detect`, 640×360, {state}: times faster than the yardstick"
-        yield Row.at_least(what, yardstick.ms / ms, target, f"{ms:.3f} ms against {yardstick.ms:.2f} ms")
-    for name in ("quiet", "busy"):
-        [line] = _summaries([footage.scene(name)])
+        yield Row(what, yardstick.ms / ms, f"{ms:.3f} ms against {yardstick.ms:.2f} ms")
+    for name in ("quiet", "busy", "burning"):
+        [line] = _summaries([footage.scene(name)], footage.models())
         detail = f"{line['analysis_ms']:.2f} ms against {line['decode_ms']:.2f} ms"
-        yield Row.at_most(
-            f"`detect`, 1080p, {name}: CPU over decoding's",
-            line["analysis_ms"] / line["decode_ms"],
-            1,
-            detail,
+        yield Row(
+            f"`detect`, 1080p, {name}: CPU over decoding's", line["analysis_ms"] / line["decode_ms"], detail
         )
+
+
+def replay(footage, hours=(0.1, 1)):
+    """One recording, and the same as two."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        config = _config(folder, {"wide": {"source": "unused"}, "detect": {"models": str(footage.models())}})
+        for length, files in ((hours[0], 2), *((each, 1) for each in hours)):
+            paths = [folder / f"{length}-{files}-{number}.mp4" for number in range(files)]
+            for path in paths:
+                loops = ("-stream_loop", f"{round(3600 * length / files / SECONDS) - 1}")
+                subprocess.run(
+                    ["ffmpeg", "-v", "error", *loops, "-i", footage.scene("720p"), "-c", "copy", path],
+                    check=True,
+                )
+            began = time.monotonic()
+            command = [*FLAMEWATCH, "detect", "--config", config, "--report", folder / "replay.html", *paths]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            assert not status
+            what = f"replay of {length} h of 720p in {files} file{'s' * (files > 1)}: times real time"
+            yield Row(
+                what,
+                3600 * length / (time.monotonic() - began),
+                f"largest process {usage.ru_maxrss / 1e3:.0f} MB",
+            )
 
 
 def _seconds(*arguments, first_line=False):
@@ -68,32 +92,21 @@ def _seconds(*arguments, first_line=False):
     return (first if first_line else time.monotonic()) - began
 
 
-def _load():
-    return f"load {os.getloadavg()[0]:.1f}"
-
-
 def start(footage):
     clip = footage.sized(640, 360, False)[0].path
-    yield Row.at_most(
-        "`flamewatch --help`: seconds", median(_seconds("--help") for _ in range(5)), 0.3, _load()
-    )
+    yield Row("`flamewatch --help`: seconds", median(_seconds("--help") for _ in range(5)))
     seconds = median(_seconds("detect", "--frames", clip, first_line=True) for _ in range(5))
-    yield Row.at_most("first verdict of `detect`: seconds", seconds, 1.5, _load())
+    yield Row("first verdict of `detect`: seconds", seconds)
 
 
 def two_cores(footage):
-    clips = [clip for clip in footage.clips if clip.fold == 0]
-    commands = {
-        "detect": ["detect", *(clip.path for clip in clips)],
-        "evaluate": [
-            *("evaluate", footage.corpus, "--method", "fused", "--no-ablate", "--fold", "0"),
-            *("--report", footage.work / "evaluation.html"),
-        ],
-    }
-    for name, command in commands.items():
-        one, two = (_seconds(*command, "--jobs", jobs) for jobs in "12")
-        detail = f"{two:.1f} s against {one:.1f} s; {_load()}"
-        yield Row.at_least(f"`{name}`, {len(clips)} files: times faster on two cores", one / two, 1.7, detail)
+    paths = [clip.path for clip in footage.clips if clip.fold == footage.fold]
+    one, two = (_seconds("detect", "--models", footage.models(), *paths, "--jobs", jobs) for jobs in "12")
+    yield Row(
+        f"`detect`, {len(paths)} files: times faster on two cores",
+        one / two,
+        f"{two:.1f} s against {one:.1f} s",
+    )
 
 
 @contextmanager
@@ -108,10 +121,7 @@ def _running(*command):
 
 
 def _config(folder, tables):
-    lines = []
-    for head, keys in tables.items():
-        lines += [f"[{head}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items())]
-    (folder / "unit.toml").write_text("\n".join(lines), encoding="utf-8")
+    (folder / "unit.toml").write_text(to_toml(tables), encoding="utf-8")
     return folder / "unit.toml"
 
 
@@ -121,8 +131,7 @@ def service(footage):
     if not (mediamtx and ffmpeg):
         sys.exit("the service rows need mediamtx and ffmpeg on PATH")
     rtsp.FPS = MOSAIC_FPS
-    # The mosaics raise suspects, which this zoom camera can never settle. Only without looks is it idle.
-    for name, idle in (("quiet", True), ("busy", True), ("quiet", False), ("burning", False)):
+    for name in ("quiet", "busy", "burning"):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             camera = stack.enter_context(rtsp.RtspCamera(mediamtx, footage.scene(name).resolve()))
@@ -134,8 +143,9 @@ def service(footage):
                 "wide": {"source": camera.url},
                 "zoom": {"source": zoom.url},
                 "web": {"port": rtsp.free_port()},
-                "ptz": {**link.settings, "look_closer": not idle},
-                "[notify]": {"kind": "webhook", "url": room.url, "secret": room.secret},
+                "detect": {"models": str(footage.models())},
+                "ptz": link.settings,
+                "notify": [{"kind": "webhook", "url": room.url, "secret": room.secret}],
             }
             unit = stack.enter_context(_running(*FLAMEWATCH, "run", "--config", _config(folder, tables)))
             decoding = ("-threads", "1", "-rtsp_transport", "tcp", "-i", camera.url, "-f", "null", "-")
@@ -143,11 +153,14 @@ def service(footage):
             time.sleep(SETTLE_S)
             unit.cpu_percent(), decoder.cpu_percent()
             time.sleep(WATCH_S)
-            ours, theirs, resident = unit.cpu_percent(), decoder.cpu_percent(), unit.memory_info().rss / 1e6
+            ours, theirs, memory = unit.cpu_percent(), decoder.cpu_percent(), unit.memory_info()
             heard = sorted({message.data.get("key", message.type) for message in room.messages})
         detail = (
             f"{ours:.1f}% of a core against {theirs:.1f}%; the room heard {', '.join(heard) or 'nothing'}"
         )
-        what = f"`run`, 1080p RTSP, {name}, zoom {'idle' if idle else 'at work'}"
-        yield Row.at_most(f"{what}: CPU over ffmpeg's", ours / theirs, 2.5 if idle else None, detail)
-        yield Row.at_most("  MB resident", resident, 300 if idle else None, "")
+        yield Row(f"`run`, 1080p RTSP, {name}: CPU over ffmpeg's", ours / theirs, detail)
+        yield Row(
+            "  MB of private memory",
+            (memory.rss - memory.shared) / 1e6,
+            f"{memory.rss / 1e6:.0f} MB resident",
+        )

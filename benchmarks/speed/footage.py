@@ -7,35 +7,35 @@ import av
 import cv2
 import numpy as np
 
-from edge.learn.corpus import read_clips
+from edge.detect.proposer import Proposer
+from edge.learn.corpus import model_folder, read_clips
 from edge.learn.distortions import to_av
 from edge.learn.evaluation.props import ChoppedLamp
-from edge.learn.playback import MOSAIC_FPS, mosaic
+from edge.learn.footage import analysed_frames
+from edge.learn.playback import MOSAIC_FPS, fitted, mosaic
 from edge.region import Box
 
 SECONDS = 10
-FIRE = "bonfire-planks"
 FIRE_TILE = Box(2 / 3, 2 / 3, 1, 1)
-BUSY = (
-    *("autostrada-tunnel-portal", "autostrada-dusk-headlights", "autostrada-lanciano-dusk"),
-    *("autostrada-low-sun-glare", "city-street-dusk-taxis", "night-street-motorbike"),
-    *("night-street-floodlights", "night-crossing-pedestrians", "bar-warm-light"),
-)
 _BITS_A_PIXEL_SECOND = 4e6 / (1920 * 1080)
 
 
 class Footage:
-    def __init__(self, corpus, work):
-        self.clips = read_clips(corpus)
-        self.corpus, self.work = corpus, work
+    def __init__(self, corpus, models, fold, work):
+        self.clips = [clip for clip in read_clips(corpus) if clip.fixed]
+        self.corpus, self.fold, self.work = corpus, fold, work
+        self._models = models
         work.mkdir(parents=True, exist_ok=True)
-        self._paths = {clip.name: clip.path for clip in self.clips}
+
+    def models(self, fold=None):
+        """That never met the fold: by default, that of the mosaics."""
+        return model_folder(self._models, self.fold if fold is None else fold)
 
     @cached_property
     def sizes(self):
         def size(clip):
             with av.open(clip.path) as file:
-                return file.streams.video[0].width, file.streams.video[0].height
+                return (context := file.streams.video[0].codec_context).width, context.height
 
         return {clip: size(clip) for clip in self.clips}
 
@@ -43,20 +43,37 @@ class Footage:
         return [clip for clip in self.clips if self.sizes[clip] == (width, height) and clip.fire == fire]
 
     def scene(self, name):
-        """A 1080p file, or 4K for "quiet-4k". It is made once and kept."""
-        path = self.work / f"{name}.mp4"
+        """A 1080p file, unless its name says otherwise. It is made once and kept."""
+        path = self.work / f"{name}-{self.fold}.mp4"
         if not path.exists():
             _encode(path.with_suffix(".partial.mp4"), self._frames(name)).rename(path)
         return path
 
+    @cached_property
+    def _cast(self):
+        """The nine quiet clips with the most proposals, nine spread over the rest, and the longest fire."""
+        clips = [clip for clip in self.clips if clip.fold == self.fold and clip.real_time and not clip.cuts]
+        calm = sorted((clip for clip in clips if not clip.fire), key=self._proposals)
+        calm, busy = calm[:-9], calm[-9:]
+        fire = max((clip for clip in clips if clip.burning(0)), key=lambda clip: clip.fire_intervals[0][1])
+        return (
+            [clip.path for clip in calm[len(calm) // 18 :: len(calm) // 9][:9]],
+            [clip.path for clip in busy],
+            fire.path,
+        )
+
+    def _proposals(self, clip):
+        found = map(Proposer(self.models()).find, analysed_frames(clip, 5))
+        return np.mean([len(each) for each in found if each is not None] or [0])
+
     def _frames(self, name):
-        calm = [clip.path for clip in self.clips if clip.fixed and not clip.fire and clip.name not in BUSY]
-        quiet = calm[:: len(calm) // 9][:9]
-        burning = mosaic([*quiet[:8], self._paths[FIRE]], SECONDS)
+        quiet, busy, fire = self._cast
+        burning = mosaic([*quiet[:8], fire], SECONDS)
         return {
             "quiet": mosaic(quiet, SECONDS),
             "quiet-4k": mosaic(quiet * 4, SECONDS),
-            "busy": mosaic([self._paths[name] for name in BUSY], SECONDS),
+            "busy": mosaic(busy, SECONDS),
+            "720p": (fitted(frame, 1280 * 720) for frame in mosaic(quiet, SECONDS)),
             "burning": burning,
             "flickering": _flickering(burning),
             "roving": _roving(mosaic(quiet, SECONDS)),
