@@ -33,13 +33,12 @@ class SmallTargets:
 @inline
 def _compare(now: Picture, before: Picture, row: int, patch: int, limit: int, changed: Picture) -> None:
     """Which columns of one row of patches hold a pixel that changed."""
-    for x in range(len(changed)):
-        most = uint8(0)
-        for line in range(patch):
-            y = uint64(row * patch + line)
-            a, b = now[y, uint64(x)], before[y, uint64(x)]
-            most = max(most, uint8(max(a, b) - min(a, b)))
-        changed[x] = most > limit
+    changed[:] = 0
+    for y in range(row * patch, (row + 1) * patch):
+        new, old = now[y], before[y]
+        for x in range(len(changed)):
+            a, b = new[uint64(x)], old[uint64(x)]
+            changed[uint64(x)] |= uint8(uint8(max(a, b) - min(a, b)) > uint8(limit))
 
 
 @kernel
