@@ -8,13 +8,15 @@ from torch import nn
 from edge.detect.changes import PLANES, RUNS
 
 EMBEDDING = 64
+_DROPOUT = 0.08
 
 
-def _convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> Any:
+def _convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3, drops: bool = False) -> Any:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
+        nn.Dropout2d(_DROPOUT) if drops else nn.Identity(),
     )
 
 
@@ -27,12 +29,14 @@ class VerifierNetwork(nn.Module):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.run = nn.Sequential(_convolution(PLANES, 16, 2), _convolution(16, 32, 2), _convolution(32, 32))
-        self.look = nn.Sequential(_convolution(PLANES, 16, 2), _convolution(16, 32, 2))
+        self.run = nn.Sequential(
+            _convolution(PLANES, 16, 2), _convolution(16, 32, 2, drops=True), _convolution(32, 32, drops=True)
+        )
+        self.look = nn.Sequential(_convolution(PLANES, 16, 2), _convolution(16, 32, 2, drops=True))
         self.shape = nn.Sequential(_convolution(32, 48, 2), _convolution(48, 48, 2))
         self.trunk = nn.Sequential(
-            _convolution(96, 48, size=1),
-            _convolution(48, 64, 2),
+            _convolution(96, 48, size=1, drops=True),
+            _convolution(48, 64, 2, drops=True),
             _convolution(64, 64),
             _convolution(64, EMBEDDING, 2),
         )

@@ -18,11 +18,12 @@ from edge.learn.examples import ExampleKind, weighted
 from edge.learn.networks.architecture import VerifierNetwork
 from edge.learn.networks.export import to_onnx
 from edge.learn.networks.muon import Muon
+from edge.learn.networks.transplant import transplanted
 from edge.learn.networks.vary import vary
 from edge.learn.tubes import unpacked
 from edge.learn.work import Kept
 
-_STEPS = {False: 5000, True: 3500}  # by whether it starts from earlier weights
+_STEPS = {False: 10000, True: 5000}  # by whether it starts from earlier weights
 _RATES = (0, 0.03, 0.35, 1), (3e-4, 6e-3, 6e-3, 5e-5)  # by the share of the steps that are done
 _TUBES, _PHOTOS = 64, 16  # in a batch
 _SHARES = {
@@ -33,6 +34,7 @@ _SHARES = {
     ExampleKind.PASTED_FLAME: 0.14,
 }
 _PHOTO_SHARES = {ExampleKind.PHOTO_CLEAR: 0.5, ExampleKind.PHOTO_FLAME: 0.5}
+_TRANSPLANTED = 0.5
 _FROZEN = 0.08  # of flames, which are then no flames
 _MISLABELLED = -2.5  # once a network knows flame, a "flame" that it scores under this is smoke or a lit wall
 _DOUBT = 0.005  # labels are not all right, so none is trained as certain
@@ -65,6 +67,7 @@ def _fit(
     random, flame = np.random.default_rng(len(tubes)), np.array([kind.flame for kind in kinds])
     usual, hardness = weighted(kinds, scenes, _SHARES), np.full(len(tubes), 0.25)
     photos = weighted(kinds, scenes, _PHOTO_SHARES) if ExampleKind.PHOTO_FLAME in kinds else usual
+    clear = np.flatnonzero(np.isin(kinds, (ExampleKind.CLEAR, ExampleKind.STAGED_CLEAR)))
     optimiser = Muon(network.parameters())
     network.train()
     for step in range(steps):
@@ -75,7 +78,10 @@ def _fit(
             draws = np.hstack([random.choice(len(tubes), (_ROUND, count), p=p) for count, p in sizes])
         chosen = draws[step % _ROUND]
         frozen = flame[chosen[:_TUBES]] & (random.uniform(size=_TUBES) < _FROZEN)
-        runs, looks = _batch(random, [tubes[index] for index in chosen], frozen)
+        batch = [tubes[index] for index in chosen]
+        for at in np.flatnonzero(random.uniform(size=_TUBES) < _TRANSPLANTED):
+            batch[at] = transplanted(random, batch[at], tubes[random.choice(clear)])
+        runs, looks = _batch(random, batch, frozen)
         look = network.look(looks)
         scores = network.flame(network.embed(runs, look[:_TUBES]))[:, 0]
         burning = torch.from_numpy(flame[chosen[:_TUBES]] & ~frozen)
