@@ -10,7 +10,7 @@ from pathlib import Path
 from edge.capture.cadence import WINDOW_S, Cadence, Pace
 from edge.capture.health import SYMPTOMS, PictureHealth
 from edge.capture.live import Camera
-from edge.capture.tamper import ReferenceFile
+from edge.capture.tamper import ReferenceFile, TamperReference
 from edge.detect.stages import ANALYSIS_HZ
 from edge.frame import Frame
 
@@ -79,6 +79,10 @@ class VideoSupervisor(_Supervisor):
     @property
     def blind(self) -> bool:
         return self._health.blind
+
+    @property
+    def reference(self) -> TamperReference:
+        return self._health.reference
 
     def observe(self, frame: Frame, colour_expected: bool = True, light_expected: bool = True) -> None:
         """Take each frame that the detector has been given, on the thread that gave it."""

@@ -49,6 +49,10 @@ class TamperReference:
             raise FlamewatchError(f"{path}: not a stored view")
         return cls(memory)
 
+    @classmethod
+    def showing(cls, usual: Floats) -> "TamperReference":
+        return cls(np.stack([usual, usual * usual]))
+
     def save(self, path: Path) -> None:
         save_arrays(path, memory=self.memory)
 
@@ -62,14 +66,18 @@ class TamperReference:
         self.memory = np.asarray(self.memory + step, np.float32)
 
     def differs(self, now: Floats) -> bool:
+        return self.shows(now) is False
+
+    def shows(self, now: Floats) -> bool | None:
+        """Whether these are the edges of its view, or None if that cannot be told."""
         usual, squares = self.memory
         usual_energy, energy = _cells(usual * usual), _cells(now * now)
         steady = usual_energy > np.maximum(0.7 * _cells(squares), MIN_TEXTURE**2)
         telling = steady & (energy > MIN_TEXTURE**2)
         if not self.learnt or telling.sum() < MIN_CELLS:
-            return False
+            return None
         correlation = _cells(usual * now)[telling] / np.sqrt(usual_energy * energy)[telling]
-        return bool(np.mean(correlation > MATCH) < MIN_MATCHING)
+        return bool(np.mean(correlation > MATCH) >= MIN_MATCHING)
 
 
 class ReferenceFile:

@@ -14,20 +14,25 @@ from edge.capture.decoder import Decoder
 from edge.capture.source import explain, is_unstamped, is_url, open_source, read_packets, refuse
 from edge.capture.still import is_still, read_still
 from edge.capture.timing import ASSUMED_FPS, Timeline
+from edge.errors import FlamewatchError
 from edge.frame import Frame
 
 TOLERATED_LOSS_S = 0.5  # too short to hide a fire
+_SUFFIXES = {
+    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".3gp", ".ogv", ".gif", ".dav",
+    ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg",
+}  # fmt: skip
 
 
 class Video:
     """The frames of one source. One that is damaged gives all it can, and then raises FlamewatchError."""
 
-    def __init__(self, source: str | Path, timeout: float = 10.0) -> None:
+    def __init__(self, source: str | Path, timeout: float = 10.0, threads: int = 1) -> None:
         self.source = repaired(source) if isinstance(source, str) else source
         self.seconds: float | None = None  # the length it declares, known once reading has begun
         self.fps = float(ASSUMED_FPS)
         self.conversion_s = 0.0  # CPU time spent turning decoded pictures upright and into 4:2:0
-        self._timeout = timeout
+        self._timeout, self._threads = timeout, threads
 
     def __iter__(self) -> Iterator[Frame]:
         if not is_url(self.source) and is_still(Path(self.source)):
@@ -35,6 +40,8 @@ class Video:
             return
         with open_source(self.source, timeout=self._timeout) as container:
             stream = container.streams.video[0]
+            if self._threads > 1:
+                stream.codec_context.thread_count, stream.codec_context.thread_type = self._threads, "FRAME"
             self.fps = float(stream.guessed_rate or ASSUMED_FPS)
             self.seconds = _declared_seconds(container)
             try:
@@ -87,6 +94,16 @@ class Video:
 
 def read_video(source: str | Path) -> Iterator[Frame]:
     return iter(Video(source))
+
+
+def videos_in(folder: Path) -> list[Path]:
+    """At any depth. Hidden files are left out, such as the "._clip.mp4" that macOS leaves on a stick."""
+    if not folder.is_dir():
+        raise FlamewatchError(f"{folder}: no such folder")
+    named = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _SUFFIXES)
+    if videos := [path for path in named if not path.name.startswith(".") and path.is_file()]:
+        return videos
+    raise FlamewatchError(f"{folder}: it holds no video files")
 
 
 def _declared_seconds(container: InputContainer) -> float | None:

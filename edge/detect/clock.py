@@ -35,7 +35,7 @@ class AnalysisClock:
         elif not self.due(frame.t):
             return False
         else:
-            change = cv2.norm(self._last.luma, frame.luma, cv2.NORM_INF)
+            change = cv2.norm(self._last.luma[::2], frame.luma[::2], cv2.NORM_INF)
             if change <= self._repeat_limit and frame.t - self._last.t <= _LONGEST_REPEAT_S:
                 return False
             self._repeat_limit = min(max(_REPEAT_SHARE * change, _REPEAT_LEVELS[0]), _REPEAT_LEVELS[1])

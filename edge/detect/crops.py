@@ -117,6 +117,10 @@ class Tube(NamedTuple):
     cast: Cast
     step: float  # seconds between frames
 
+    def mirrored(self) -> "Tube":
+        luma, red, blue = (planes[..., ::-1].copy() for planes in (self.luma, self.red, self.blue))
+        return self._replace(luma=luma, red=red, blue=blue)
+
 
 def cut_tube(frames: Sequence[Frame], cast: Cast, window: Window, side: int) -> Tube:
     width, half = frames[0].width, side // 2

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from edge.detect import methods
 from edge.detect.clock import AnalysisClock
 from edge.detect.colour import Cast, colourless
 from edge.detect.crops import Window
-from edge.detect.folder import ModelFiles
-from edge.detect.fusion import Doubt, Fusion
+from edge.detect.folder import ModelFiles, verifier_digest
+from edge.detect.fusion import Fusion
 from edge.detect.history import PatchHistory
 from edge.detect.persistence import HOLD_S, Persistence
 from edge.detect.proposer import BALANCED, LOOSE, PatchForest, Proposer
+from edge.detect.site.memory import SiteMemory
 from edge.detect.stages import ANALYSIS_HZ, Finder
 from edge.detect.still import judge_still
 from edge.detect.store import SHIPPED
@@ -43,18 +45,17 @@ class Detector:
         sensitivity: Sensitivity | str = Sensitivity.NORMAL,
         models: Path | str | None = None,
         *,
-        doubt: Doubt | None = None,
         chain: bool = True,
         loose: bool = False,
     ) -> None:
-        """`doubt` may ask more evidence of a region. `chain` and `loose` vary the `forest` method: without
-        its chain, or reporting all that it would propose."""
+        """`chain` and `loose` vary the `forest` method: without its chain, or reporting all it proposes."""
         try:
             self.method, self.sensitivity = Method(method), Sensitivity(sensitivity)
         except ValueError as error:
             raise FlamewatchError(str(error)) from error
         self._models = Path(models or SHIPPED)
-        self._doubt, self._chain, self._loose = doubt, chain, loose
+        self._chain, self._loose = chain, loose
+        self.memory = SiteMemory()
         self.sensitivity_at: Callable[[Box], Sensitivity] | None = None  # where zones have their own
         self._clock = AnalysisClock()
         self._ids = count(1)
@@ -68,6 +69,10 @@ class Detector:
     @rate.setter
     def rate(self, hertz: float) -> None:
         self._clock.rate = min(max(hertz, SLOWEST_HZ), ANALYSIS_HZ)
+
+    @cached_property
+    def verifier(self) -> str:
+        return verifier_digest(self._models)
 
     @property
     def monochrome(self) -> bool:
@@ -85,7 +90,7 @@ class Detector:
     def _stages(self) -> tuple[Finder, Fusion | Persistence]:
         if self.method is Method.FUSED:
             proposer = Proposer(self._models, clock=self._clock)
-            return proposer, Fusion(proposer, self._models, self._sensitivity_of, self._doubt)
+            return proposer, Fusion(proposer, self._models, self._sensitivity_of, lambda: self.memory)
         judge = Persistence(_PROPOSED_S if self._loose else HOLD_S[self.sensitivity])
         if self.method is not Method.FOREST:
             return methods.load(self.method, self._models), judge

@@ -1,9 +1,10 @@
 """Which files of a models folder the detector reads, in either version of the folder."""
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.detect.store import SHIPPED
+from edge.detect.store import SHIPPED, shared
 
 FOREST_FILE, CHAIN_FILE = "forest.npz", "chain.npz"
 VERIFIER_FILE, DECISION_FILE = "verifier.onnx", "decision.npz"
@@ -32,3 +33,12 @@ class ModelFiles(NamedTuple):
             judges / BACKBONE_FILE,
             judges / DECISION_FILE,
         )
+
+
+def verifier_digest(folder: Path | None) -> str:
+    """Embeddings compare only if one verifier made them."""
+    return shared(_digest, ModelFiles.of(folder or SHIPPED).verifier)
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
 
 from edge.choices import Sensitivity
 from edge.detect.backbone import weigh
@@ -13,13 +12,12 @@ from edge.detect.examiner import FLAME_LIKE, GONE_AFTER_S, Examiner, Observation
 from edge.detect.folder import ModelFiles
 from edge.detect.network import probability
 from edge.detect.proposer import Proposer
+from edge.detect.site.memory import Doubt, SiteMemory
+from edge.detect.site.nuisance import Sighting
 from edge.detect.store import load_arrays, shared
 from edge.detect.tracker import Track
-from edge.frame import Floats, Frame
+from edge.frame import Frame
 from edge.region import Box, Region, Verdict
-
-# The log-odds to take from a region's evidence, given its place and its embedding.
-Doubt: TypeAlias = Callable[[Box, Floats], float]
 
 ALARM = {Sensitivity.LOW: 0.95, Sensitivity.NORMAL: 0.8, Sensitivity.HIGH: 0.7}
 SUSPECT = {Sensitivity.LOW: 0.6, Sensitivity.NORMAL: 0.5, Sensitivity.HIGH: 0.4}
@@ -35,6 +33,7 @@ class _Case:
 
     since: float
     flame_seen: float = -math.inf
+    doubt: Doubt = field(default_factory=Doubt)
     opinion: float = 0.0
     evidence: TrackEvidence = field(default_factory=TrackEvidence)
     region: Region | None = None
@@ -48,17 +47,19 @@ class Fusion:
         proposer: Proposer,
         models: Path,
         sensitivity: Callable[[Box], Sensitivity],
-        doubt: Doubt | None = None,
+        memory: Callable[[], SiteMemory],
     ) -> None:
         files = ModelFiles.of(models)
-        self._examiner, self._sensitivity, self._doubt = Examiner(proposer, files), sensitivity, doubt
+        self._examiner, self._sensitivity, self._memory = Examiner(proposer, files), sensitivity, memory
         self._decision = shared(load_arrays, files.decision)
         self._cases: dict[Track, _Case] = {}
 
     def judge(self, tracks: Sequence[Track], recent: Sequence[Frame]) -> list[Region]:
         now, tracks = recent[-1].t, self._without_scraps(tracks, recent[-1].t)
         self._cases = {track: self._cases.get(track) or _Case(now) for track in tracks}
-        for observation in self._examiner.examine(recent[-1], tracks, self._fires(tracks)):
+        for observation in self._examiner.examine(
+            recent[-1], tracks, self._fires(tracks), self._memory().busy
+        ):
             self._weigh(observation, now)
         for track, case in self._cases.items():
             if case.region and now - case.flame_seen >= GONE_AFTER_S:  # flame there again must prove itself
@@ -82,20 +83,24 @@ class Fusion:
         return kept
 
     def _weigh(self, observation: Observation, now: float) -> None:
-        track, _, features, embedding, description = observation
+        track, _, features, embedding, description, fire = observation
         case, box = self._cases[track], track.proposal.box
         if description is not None:
             case.opinion = weigh(self._decision["reader"], description)
+        elif fire and not case.opinion:
+            case.opinion = self._cases[fire].opinion
         case.evidence.add(now, features := features._replace(opinion=case.opinion))
-        doubt = self._doubt(box, embedding) if self._doubt else 0.0
-        track.confidence = confidence = probability(case.evidence.log_odds(self._decision["weights"]) - doubt)
+        log_odds, sensitivity = case.evidence.log_odds(self._decision["weights"]), self._sensitivity(box)
+        seen = Sighting(box, tuple(embedding.tolist()), probability(log_odds))
+        doubt = case.doubt.follow(self._memory(), seen, ALARM[sensitivity], now)
+        track.confidence = confidence = probability(log_odds - doubt * (track is not fire))
         if features.likeness <= FLAME_LIKE:  # the region stays where flame was last seen
             case.region = case.region and replace(case.region, confidence=confidence)
             return
         case.since, case.flame_seen = case.since if now - case.flame_seen < GONE_AFTER_S else now, now
-        if verdict := _verdict(confidence, features, self._sensitivity(box), case.region):
+        if verdict := _verdict(confidence, features, sensitivity, case.region):
             reasons = _reasons(features, now - case.since)
-            case.region = Region(track.id, box, verdict, confidence, reasons, tuple(embedding.tolist()))
+            case.region = Region(track.id, box, verdict, confidence, reasons, seen.embedding)
         else:
             case.region = None
 

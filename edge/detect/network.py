@@ -30,3 +30,7 @@ class Network:
 
 def probability(log_odds: float) -> float:
     return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def log_odds(probability: float) -> float:
+    return 2 * math.atanh(min(max(2 * probability - 1, -0.999999), 0.999999))

@@ -26,7 +26,7 @@ from edge.region import Box
 BALANCED = 165
 LOOSE = 45
 _SMALL_TARGET = 70  # or in a busy scene it would never get its turn
-SEARCH_S = 0.2
+SEARCH_S, CALM_SEARCH_S = 0.2, 0.4
 MOST_PROPOSALS = 64  # the strongest, in one frame
 
 
@@ -53,7 +53,7 @@ class PatchForest:
             patches = (frame.width // PATCH) * (frame.height // PATCH)
             self._state = PatchFeatures(frame.width, frame.height), Chain(self._memory, patches)
             self._scored = frame.t
-        if frame.t - self._measured >= SEARCH_S:
+        if frame.t - self._measured >= CALM_SEARCH_S:
             self.cast, self._measured = Cast.of(frame), frame.t
         self.recent.append(frame)
         self._state[0].update(frame, self.cast)
@@ -88,12 +88,13 @@ class Proposer(PatchForest):
         super().__init__(models, threshold)
         self._clock = clock or AnalysisClock()
         self._small_targets, self.history = SmallTargets(), PatchHistory()
+        self.calm = False  # whether nothing waits for a verdict, so that searches may be fewer
 
     def find(self, frame: Frame) -> list[Proposal] | None:
         features, chain = self._follow(frame)
         self.history.add(frame.t, features.luma)
         # A clock is slowed to shed heat, most of which comes from searching and looking.
-        period = SEARCH_S * (ANALYSIS_HZ / self._clock.rate) ** 0.5
+        period = (CALM_SEARCH_S if self.calm else SEARCH_S) * (ANALYSIS_HZ / self._clock.rate) ** 0.5
         if frame.t - self._scored < period - 0.5 / ANALYSIS_HZ:
             return None
         scores = self._scores(frame, features, chain)

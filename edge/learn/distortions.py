@@ -80,16 +80,6 @@ def exposed(frames: Iterable[Frame], stops: float) -> Iterator[Frame]:
         yield Frame.from_bgr(np.asarray(cv2.convertScaleAbs(frame.bgr(), alpha=gain), np.uint8), frame.t)
 
 
-def amplified(frames: Iterable[Frame], gain: float) -> Iterator[Frame]:
-    """A camera's digital gain, which scales the finished signal."""
-
-    def amplify(index: int, plane: Picture) -> Picture:
-        zero = 128 if index else 16
-        return np.asarray(cv2.addWeighted(plane, gain, plane, 0, zero * (1 - gain)), np.uint8)
-
-    return (_each_plane(frame, amplify) for frame in frames)
-
-
 def shaken(frames: Iterable[Frame], pixels: float = 2, seed: int = 0) -> Iterator[Frame]:
     random = np.random.default_rng(seed)
     for frame in frames:

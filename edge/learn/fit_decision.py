@@ -63,7 +63,7 @@ def sample_looks(models: Path, take: Take) -> Arrays:
         truth = labelled or truth
         lit = min(lit, frame.t) if labelled and labelled.flame.any() else lit
         if (proposals := proposer.find(frame)) is not None:
-            for track, window, features, _, description in examiner.examine(
+            for track, window, features, _, description, _ in examiner.examine(
                 frame, tracker.update(proposals, frame.t)
             ):
                 rows.append((frame.t, track.id, bool(truth and truth.of(window)), *features))

@@ -74,6 +74,11 @@ TABLE = (
         "`areas.json` cannot be read, so drawn zones and masks are off",
         "Restore the file and restart, or draw them again",
     ),
+    Advice(
+        "memory.file",
+        "`memory.json` cannot be read or written",
+        "Check the disk. If the file is damaged, restore or delete it and restart",
+    ),
     Advice("areas.masks", "drawn masks and those of unit.toml together cover the picture", "Remove one"),
     Advice(
         "ptz.link",

@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-AUDIT_KINDS = ("unit", "settings", "zone", "mask", "login", "media")  # what was done to the unit
+# What was done to the unit.
+AUDIT_KINDS = ("unit", "settings", "zone", "mask", "memory", "login", "media")
 
 
 class EventType(StrEnum):
@@ -32,6 +33,8 @@ class EventType(StrEnum):
     MASK_ADDED = "mask.added"
     MASK_CHANGED = "mask.changed"
     MASK_REMOVED = "mask.removed"
+    MEMORY_TAUGHT = "memory.taught"
+    MEMORY_FORGOTTEN = "memory.forgotten"
     LOGIN_ACCEPTED = "login.accepted"
     LOGIN_REFUSED = "login.refused"
     MEDIA_KEPT = "media.kept"

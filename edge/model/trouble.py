@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from edge.errors import FlamewatchError
+
 DEFAULT_CAMERA = "wide"  # the name of a [wide] table that gives none
-_OF_A_CAMERA = ("wide.", "analysis.behind", "areas.", "worker.capture", "worker.analysis")
+_OF_A_CAMERA = ("wide.", "analysis.behind", "areas.", "memory.", "worker.capture", "worker.analysis")
 
 # Called with a trouble's key and a sentence for the operator while the fault lasts, and with None once it
 # is over. Safe to call from any thread, as often as wanted.
@@ -23,3 +25,9 @@ def reporting_for(camera: str, report: ReportTrouble) -> ReportTrouble:
 
 def camera_of(key: str) -> str | None:
     return (key.partition("@")[2] or DEFAULT_CAMERA) if key.startswith(_OF_A_CAMERA) else None
+
+
+def refuse(key: str, message: str | None) -> None:
+    """A ReportTrouble for a command, which stops where a unit would go on."""
+    if message:
+        raise FlamewatchError(message)

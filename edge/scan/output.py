@@ -1,10 +1,21 @@
 """Reports as JSON Lines, or as sentences."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
+from edge.capture.source import redact
 from edge.region import Box
 from edge.scan.reports import Judged, Summary, Warned
+
+
+def names_of(sources: Sequence[str]) -> list[str]:
+    """Without their secrets, and numbered where that leaves streams of one host alike."""
+    names = [redact(source) for source in sources]
+    if len(set(names)) == len(set(sources)):
+        return names
+    numbered = enumerate(zip(names, sources, strict=True), 1)
+    return [name if name == source else f"{name} #{number}" for number, (name, source) in numbered]
 
 
 def as_json(source: str, report: Warned | Judged | Summary) -> str:

@@ -2,11 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from edge.capture.address import repaired
 from edge.capture.source import redact
@@ -14,10 +14,14 @@ from edge.capture.video import Video
 from edge.detect.detector import Detector
 from edge.errors import FlamewatchError
 from edge.frame import Frame
-from edge.incident import Incidents
+from edge.incident import Incidents, Notice
 from edge.model.event_type import EventType
+from edge.region import Region
 from edge.scan.annotate import Annotation
 from edge.scan.reports import Failure, Judged, Progress, Report, Summary, Warned
+
+if TYPE_CHECKING:  # it brings in the settings, which are slow to import
+    from edge.scan.replay import Replay
 
 _PROGRESS_EVERY_S = 0.1
 _LONGEST_STEP_S = 1.01
@@ -26,11 +30,31 @@ _LONGEST_STEP_S = 1.01
 class Job(NamedTuple):
     source: str
     annotation: Path | None = None
+    threads: int = 1  # that decode it
+
+
+class Watch(Protocol):
+    def observe(self, frame: Frame) -> tuple[Sequence[Region], list[Notice]]: ...
+
+
+class _PlainWatch:
+    def __init__(self, detector: Detector) -> None:
+        self._detector, self._incidents = detector, Incidents(suspect_after=0)
+
+    def observe(self, frame: Frame) -> tuple[Sequence[Region], list[Notice]]:
+        regions = self._detector.observe(frame)
+        return regions, self._incidents.observe(regions, frame.t)
 
 
 class Scanner:
-    def __init__(self, detector: Detector, *, every_frame: bool) -> None:
-        self._detector, self._every_frame = detector, every_frame
+    def __init__(
+        self,
+        detector: Detector,
+        *,
+        every_frame: bool,
+        replay: "Callable[[Detector, str], Replay] | None" = None,
+    ) -> None:
+        self._detector, self._every_frame, self._replay = detector, every_frame, replay
         self.stopping = False
 
     def stop(self, *_: object) -> None:
@@ -38,25 +62,32 @@ class Scanner:
         self.stopping = True
 
     def scan(self, job: Job) -> Iterator[Report]:
+        replay = None
         try:
             with ExitStack() as stack:
-                video = Video(job.source)
+                replay = self._replay and self._replay(self._detector, job.source)
+                video = Video(job.source, threads=job.threads)
                 annotation = (
                     stack.enter_context(Annotation(job.annotation, video)) if job.annotation else None
                 )
-                summary = yield from self._watch(video, annotation)
+                ending: Report = yield from self._watch(video, annotation, replay)
         except FlamewatchError as error:
             name = f"{redact(repaired(job.source))}: "
-            yield Failure(name + str(error).removeprefix(name))
-        else:
-            yield summary
+            ending = Failure(name + str(error).removeprefix(name))
+        if replay:  # what a damaged recording did show still counts
+            yield replay.result()
+        yield ending
 
-    def _watch(self, video: Video, annotation: Annotation | None) -> Generator[Report, None, Summary]:
+    def _watch(
+        self, video: Video, annotation: Annotation | None, replay: "Replay | None"
+    ) -> Generator[Report, None, Summary]:
         decoding, analysis = Stopwatch(), Stopwatch()
-        frames = decoding.timing(video)
+        frames = (frame.rotated(replay.rotate if replay else 0) for frame in decoding.timing(video))
         opening = list(islice(frames, 2))
         still = len(opening) == 1  # whatever its name, as a camera's snapshot URL has none
-        incidents = Incidents(suspect_after=0)
+        if still and replay:
+            raise FlamewatchError("a replay needs video; judge a picture without --config")
+        watch: Watch = replay or _PlainWatch(self._detector)
         said: Counter[EventType] = Counter()
         count, gaps, t, next_progress = 0, 0, 0.0, 0.0
         if not still:
@@ -65,8 +96,7 @@ class Scanner:
             gaps += frame.t - t > _LONGEST_STEP_S
             count, t = count + 1, frame.t
             with analysis:
-                regions = self._detector.judge_still(frame) if still else self._detector.observe(frame)
-                notices = [] if still else incidents.observe(regions, t)
+                regions, notices = (self._detector.judge_still(frame), []) if still else watch.observe(frame)
             for notice in notices:
                 said[notice.type] += 1
                 if notice.type in (EventType.ALARM, EventType.SUSPECT):

@@ -31,6 +31,7 @@ from edge.unit.board import board_id
 from edge.unit.dispatcher import Dispatcher
 from edge.unit.housekeeping import Housekeeping
 from edge.unit.pipeline import Pipeline
+from edge.unit.site_memory_file import Lesson
 from edge.unit.zoom import Zoom
 from edge.version import version
 
@@ -126,6 +127,14 @@ class Api:
         (pipeline := self.pipeline(camera)).areas.remove(kind, name, by)
         self._audit_area(kind, "removed", pipeline.name, name, by)
 
+    def teach(self, camera: str | None, lesson: Lesson, view: str | None) -> None:
+        (pipeline := self.pipeline(camera)).site.teach(lesson, view)
+        self._keep_memory(pipeline, EventType.MEMORY_TAUGHT, f"{lesson.name} marked false", lesson.by)
+
+    def forget(self, camera: str | None, id: str, by: str) -> None:
+        name = (pipeline := self.pipeline(camera)).site.forget(id)
+        self._keep_memory(pipeline, EventType.MEMORY_FORGOTTEN, f"{name} forgotten", by)
+
     def restart(self, now: bool) -> None:
         """Without `now` it only says whether it would. It takes in a restore as it starts."""
         if not self.parts.may_restart:
@@ -205,6 +214,11 @@ class Api:
         called = f"{name!r} (until now {was!r})" if was else repr(name)
         summary = f"{kind.capitalize()} {called} at {place(self.name, camera, None)} {how}"
         self.parts.store.audit(EventType(f"{kind}.{how}"), summary, by, camera=camera, name=name, **facts)
+
+    def _keep_memory(self, pipeline: Pipeline, type: EventType, what: str, by: str | None) -> None:
+        summary = f"Site memory at {place(self.name, pipeline.name, None)}: {what}"
+        self.parts.store.audit(type, summary, by, camera=pipeline.name)
+        pipeline.site.try_saving()
 
     def _amend(self, command: IncidentCommand) -> None:
         self.parts.store.flush(_STORED_WITHIN_S)

@@ -16,6 +16,7 @@ from edge.ptz.operations import Say
 from edge.unit.api import Api
 from edge.unit.control_socket import ControlSocket
 from edge.unit.drill import DrillRequest, run_drill
+from edge.unit.memory_request import MemoryRequest
 
 
 def server(api: Api, report: ReportTrouble) -> ControlSocket:
@@ -48,6 +49,13 @@ def _answer(api: Api, request: Any, say: Say) -> object:
             "by": str(by),
         }:
             api.act_on_media(id, how, by)
+        case {"action": "memory", "request": dict(fields)}:
+            asked = MemoryRequest.model_validate(fields)
+            if asked.teach:
+                api.teach(asked.camera, asked.teach, asked.view)
+            if asked.forget:
+                api.forget(asked.camera, asked.forget, asked.by)
+            return api.pipeline(asked.camera).site.describe()
         case {"action": "restart", "now": bool(now)}:
             api.restart(now)
         case {"action": "backed up", "by": str(by)}:

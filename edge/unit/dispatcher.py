@@ -68,8 +68,17 @@ class Dispatcher:
             for camera in manager.cameras:
                 self.on_targets(camera, _targets(manager, camera))
 
-    def observe(self, camera: str, frame: Frame, regions: Sequence[Region], clear_view: bool) -> None:
+    def observe(
+        self,
+        camera: str,
+        frame: Frame,
+        regions: Sequence[Region],
+        clear_view: bool,
+        outdated: Callable[[], bool],
+    ) -> None:
         with self.manager() as manager:
+            if outdated():  # by a command that came while the frame was analysed
+                return
             self.frames[camera] = frame
             manager.observe(camera, regions, clear_view, Instant(frame.t, self._now().utc))
             self.on_targets(camera, _targets(manager, camera))

@@ -11,7 +11,7 @@ from edge.model.trouble import ReportTrouble
 from edge.thermal import log as thermal_log
 from edge.thermal.governor import Governor
 from edge.thermal.sensors import Reading, read_board
-from edge.unit import memory
+from edge.unit import heap
 from edge.unit.overload import LoadShedder
 from edge.unit.pipeline import Pipeline
 from edge.unit.wall_clock import WallClock
@@ -49,7 +49,7 @@ class Housekeeping:
         self.reading = read_board(self.settings.sensor)  # load is measured from one reading to the next
         while not stop.wait(READ_S):
             self.step()
-            memory.return_freed()
+            heap.return_freed()
             self.beat = self._now().t
 
     def slowest_pace(self) -> tuple[float, float]:
@@ -72,7 +72,7 @@ class Housekeeping:
             log.info("%s", self.reading)
         try:
             for pipeline in self._pipelines():
-                pipeline.video.keep_reference(t)
+                pipeline.keep(t)
             if self._due("log", LOG_S, t):
                 row = thermal_log.Row(now, *self.reading, *self.slowest_pace())
                 thermal_log.append(self._log_folder, row, self.settings.keep_days)

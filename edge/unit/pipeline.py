@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -25,6 +25,7 @@ from edge.store.clips import ClipRecorder
 from edge.unit.areas import AreaBook
 from edge.unit.dispatcher import Dispatcher
 from edge.unit.privacy import hidden_in
+from edge.unit.site_memory import MemoryBook
 from edge.unit.turns import Turns
 from edge.unit.wall_clock import WallClock
 
@@ -40,7 +41,7 @@ _TURNS = Turns()  # one for the process, as the GIL is
 
 class Analysed(NamedTuple):
     frame: Frame
-    regions: list[Region]
+    regions: Sequence[Region]
 
 
 class Pipeline:
@@ -72,6 +73,8 @@ class Pipeline:
         self.camera = Camera(self.settings, lambda frame: self.on_frame(frame), self._record)
         self.video = VideoSupervisor(self.camera, folder / REFERENCE_FILE)
         self.areas = AreaBook(name, folder, self._enforce, self._local, self._report)
+        self.site = MemoryBook(folder, detector.verifier, self._report)
+        self._revision = self.site.revision  # that the detector's verdicts rest on
         self.frames = 0
         self.beat = now().t
         self._latest: Analysed | None = None
@@ -108,9 +111,17 @@ class Pipeline:
         for key in self.faults | faults:
             self._report(key, faults.get(key))
         self.faults = faults
+        self.site.suit(self.detector.verifier, "wide.turned" in faults)
+
+    def keep(self, t: float) -> None:
+        """Every few seconds, on a thread that may wait for the disk. Raises OSError."""
+        self.site.follow_view(self.video.reference)
+        self.site.keep(t)
+        self.video.keep_reference(t)
 
     def remove(self) -> None:
         """Once its workers have stopped."""
+        self.site.try_saving()
         self._enforce(None)
         self._clips.forget(self.name)
         self._dispatcher.forget_troubles(lambda key: camera_of(key) == self.name)
@@ -124,17 +135,23 @@ class Pipeline:
             self.beat = self._now().t
 
     def detect(self, detector: Detector, frame: Frame) -> list[Region]:
-        """With this camera's rate and sensitivities."""
+        """With this camera's rate, sensitivities and site memory."""
+        detector.memory = self.site.memory
         detector.rate, detector.sensitivity_at = self.rate, self.areas.sensitivity_at
         return detector.observe(frame)
 
     def analyse(self, frame: Frame) -> None:
+        if self._revision != (revision := self.site.revision):
+            self._revision = revision
+            self.detector.reset()  # or what has just been called false would stay a fire
         try:
-            regions, self._refusal = self.detect(self.detector, frame), None
+            regions, self._refusal = self.site.sift(self.detect(self.detector, frame), frame.t), None
         except FlamewatchError as error:
             self._refusal = str(error)
             return
-        self._dispatcher.observe(self.name, frame, regions, self.video.clear)
+        self._dispatcher.observe(
+            self.name, frame, regions, self.video.clear, lambda: revision != self.site.revision
+        )
         if not self._latest or self._latest.frame.luma.shape != frame.luma.shape:
             log.info("Analysing pictures of %d×%d from %r", frame.width, frame.height, self.name)
         self._latest = Analysed(frame, regions)

@@ -17,7 +17,7 @@ from edge.incident.manager import AlarmManager, Change
 from edge.model.event_type import EventType
 from edge.model.events import FireEvent, PauseEvent
 from edge.model.stored import Stored
-from edge.model.trouble import camera_key
+from edge.model.trouble import DEFAULT_CAMERA, camera_key
 from edge.notify.notifier import Notifier
 from edge.notify.routes import addresses_of, routes_of
 from edge.pictures import EVERYTHING, Hidden
@@ -83,7 +83,7 @@ class Service:
         self.pipelines: dict[str, Pipeline] = {}
         self.api = Api(name, self, now)
         self.dispatcher = Dispatcher(AlarmManager(name, self.locate), self._hidden, now)
-        self.dispatcher.subscribers += [self._deliver, self._want_clip, self._note_pauses]
+        self.dispatcher.subscribers += [self._deliver, self._want_clip, self._note_pauses, self._teach]
         self.dispatcher.subscribers.append(lambda _: self._changes.announce())
         self.dispatcher.on_targets = lambda camera, targets: self.zoom.set_targets(camera, targets)
         self._report = report = self.dispatcher.report
@@ -156,6 +156,8 @@ class Service:
         with self.dispatcher.manager() as manager:
             if self.store.flush(0):
                 save_checkpoint(self.config.unit.state_dir, manager.checkpoint(self._now()))
+        for pipeline in self.pipelines.values():
+            pipeline.site.try_saving()
         self._folder_lock.close()
 
     def reload(self) -> None:
@@ -293,6 +295,11 @@ class Service:
     def _note_pauses(self, change: Change) -> None:
         if isinstance(change.event, PauseEvent):
             note_pauses(self.config.unit.state_dir, self.dispatcher.state.paused)
+
+    def _teach(self, change: Change) -> None:
+        event = change.event
+        if isinstance(event, FireEvent) and (pipeline := self.pipelines.get(event.camera or DEFAULT_CAMERA)):
+            pipeline.site.follow(event)
 
     def locate(self, camera: str, box: Box) -> Mapping[str, Any]:
         try:

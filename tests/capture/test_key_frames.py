@@ -15,7 +15,7 @@ from edge.capture.live import Camera
 from edge.capture.settings import CameraSettings
 from edge.capture.source import open_source
 from edge.capture.video import read_video
-from edge.unit import memory
+from edge.unit import heap
 from hw_sim.rtsp import FPS, RtspCamera, encode
 from hw_sim.stream import Stream
 from tests.service.waiting import until
@@ -82,10 +82,10 @@ def test_going_idle_frees_the_pictures_and_loses_no_frame(tmp_path, codec):
             held += decoder.decode(*decoding.release(packet, 0))
         [key] = decoding.release(packets[FPS], 1)
         held.clear()
-        memory.return_freed()
+        heap.return_freed()
         before = psutil.Process().memory_info().rss
         once_idle = [each for packet in (key, *packets[FPS + 1 :]) for each in decoder.decode(packet)]
-        memory.return_freed()
+        heap.return_freed()
         assert before - psutil.Process().memory_info().rss > 5 * 1.5 * size[0] * size[1]
         got = [(hash(to_frame(each, 0).luma.tobytes()), each.time) for each in once_idle]
     assert got == expected[FPS:]

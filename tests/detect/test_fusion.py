@@ -12,6 +12,9 @@ from edge.choices import Sensitivity
 from edge.detect import examiner, fusion
 from edge.detect.history import Behaviour
 from edge.detect.proposer import SEARCH_S
+from edge.detect.site.busy import BusyPlace
+from edge.detect.site.memory import LONGEST_DOUBT_S, SiteMemory
+from edge.detect.site.nuisance import Nuisance, Sighting
 from edge.detect.stages import Proposal
 from edge.detect.store import SHIPPED
 from edge.detect.tracker import Tracker
@@ -25,7 +28,7 @@ LIKE_FLAME = Behaviour(periodicity=0.1, firelight=0.5, persistence=0.6)
 def watch(monkeypatch):
     """Plays `script(x, t) -> log-odds`. Gives the regions at each time, and how often each network ran."""
 
-    def play(script, seconds, boxes=lambda t: [PLACE], behaviour=LIKE_FLAME, doubt=None):
+    def play(script, seconds, boxes=lambda t: [PLACE], behaviour=LIKE_FLAME, memory=None):
         asked = Counter()
 
         def verify(recent, cast, windows):
@@ -40,7 +43,9 @@ def watch(monkeypatch):
         monkeypatch.setattr(examiner, "Backbone", lambda _: SimpleNamespace(describe_region=describe))
         monkeypatch.setattr(fusion, "weigh", lambda reader, description: description)
         proposer = SimpleNamespace(recent=[], cast=None, history=SimpleNamespace(of=lambda box: behaviour))
-        judge = fusion.Fusion(proposer, SHIPPED, lambda box: Sensitivity.NORMAL, doubt)
+        judge = fusion.Fusion(
+            proposer, SHIPPED, lambda box: Sensitivity.NORMAL, lambda: memory or SiteMemory()
+        )
         tracker, regions = Tracker(count(1)), {}
         for t in np.arange(0, seconds, SEARCH_S).tolist():
             proposer.recent += [SimpleNamespace(t=t - ago / 15, width=640, height=360) for ago in (2, 1, 0)]
@@ -126,12 +131,51 @@ def test_a_fire_ends_within_two_seconds_and_does_not_drift_over_bare_ground(watc
     assert {region.box for found in regions.values() for region in found} == {PLACE}
 
 
-def test_doubt_about_a_region_delays_its_alarm(watch):
-    seen = []
-    trusted, _ = watch(lambda *_: 6, 10)
-    doubted, _ = watch(lambda *_: 6, 10, doubt=lambda box, embedding: seen.append((box, *embedding)) or 2.0)
-    assert burning(trusted)[0] < burning(doubted)[0]
-    assert set(seen) == {(PLACE, 1, 1)} and doubted[max(doubted)][0].embedding == (1, 1)
+def taught(box=PLACE, embedding=(1.0, 1.0), peak=0.85):
+    memory = SiteMemory()
+    memory.nuisances = (Nuisance([Sighting(box, embedding, peak)]),)
+    return memory
+
+
+def test_what_is_like_a_false_alarm_is_held_back_for_a_while_and_no_longer(watch):
+    level = weakest_fire(watch) + 0.3
+    usual = burning(watch(lambda *_: level, 40)[0])[0]
+    assert burning(watch(lambda *_: level, 40, memory=taught())[0])[0] == pytest.approx(
+        usual + LONGEST_DOUBT_S, abs=1
+    )
+
+    def on_and_off(_, t):
+        return level if t % 30 < 15 else -3
+
+    assert burning(watch(on_and_off, 120)[0]) and not burning(watch(on_and_off, 120, memory=taught())[0])
+
+
+def test_a_plain_fire_alarms_even_if_it_is_just_what_was_called_false(watch):
+    assert burning(watch(lambda *_: 6, 10, memory=taught(peak=1.0))[0])[0] < 5
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [taught(embedding=(9.0, -9.0)), taught(Box(0.7, 0.4, 0.8, 0.5)), taught(Box(0.44, 0.44, 0.46, 0.46))],
+    ids=["another look", "another place", "much smaller"],
+)
+def test_what_is_unlike_the_false_alarm_alarms_as_soon_as_ever(watch, memory):
+    level = weakest_fire(watch) + 0.3
+    assert burning(watch(lambda *_: level, 10, memory=memory)[0]) == burning(watch(lambda *_: level, 10)[0])
+
+
+def test_what_passes_through_a_busy_place_draws_no_look_and_a_fire_there_is_a_second_late(watch):
+    memory = SiteMemory()
+    memory.busy.places = (BusyPlace(Box(0.3, 0.3, 0.6, 0.6), 5),)
+
+    def passing(t):
+        return [PLACE] * (t % 3 < 0.7)
+
+    assert watch(lambda *_: -3, 30, passing)[1]["verifier"] >= 10
+    assert watch(lambda *_: -3, 30, passing, memory=memory)[1]["verifier"] == 0
+    assert (
+        burning(watch(lambda *_: 6, 5, memory=memory)[0])[0] <= burning(watch(lambda *_: 6, 5)[0])[0] + 1.01
+    )
 
 
 def test_a_fire_among_fifty_lamps_is_found_within_the_budget_of_looks(watch):
@@ -141,3 +185,18 @@ def test_a_fire_among_fifty_lamps_is_found_within_the_budget_of_looks(watch):
     assert burning(regions)[0] < 4
     assert {region.box for found in regions.values() for region in found} == {boxes[0]}
     assert asked["verifier"] <= 8 * 30
+
+
+@pytest.mark.parametrize("lit", [10, 11.1, 12.3])
+def test_a_fire_that_starts_among_fifty_lamps_does_not_wait_for_their_turns(watch, lit):
+    lamps = [Box(x / 11, y / 5, x / 11 + 0.03, y / 5 + 0.03) for x in range(1, 11) for y in range(5)]
+    regions, asked = watch(
+        lambda x, t: 5 if x < 0.05 else -3, 18, lambda t: lamps + [Box(0, 0, 0.03, 0.03)] * (t > lit)
+    )
+    assert burning(regions)[0] < lit + 3
+    assert asked["verifier"] <= 18 * 13
+
+
+def test_a_dismissed_region_that_swells_is_looked_at_again_at_once(watch):
+    regions, _ = watch(lambda _, t: 6 if t > 4 else -9, 8, lambda t: [PLACE.padded(*[0.05 * (t > 4)] * 2)])
+    assert burning(regions)[0] < 5.6

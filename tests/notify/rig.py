@@ -143,7 +143,7 @@ class Rig(Operator):
     def _see(self, regions, wide=None, skip=0, camera="wide"):
         self._ahead += skip
         picture = replace(wide or frame(), t=time.monotonic() + self._ahead)
-        self.service.dispatcher.observe(camera, picture, regions, True)
+        self.service.dispatcher.observe(camera, picture, regions, True, lambda: False)
 
     def _last(self, type):
         return next(event for event in reversed(self.events) if event.type is type)

@@ -17,7 +17,7 @@ def frame(width=320, height=180, noise=0):
 
 def flame(x, y=0.5, size=0.05, id=1, verdict=Verdict.FIRE, confidence=0.9):
     box = Box(x - size / 2, y - size / 2, x + size / 2, y + size / 2)
-    return Region(id, box, verdict, confidence, ("flickers",))
+    return Region(id, box, verdict, confidence, ("flickers",), (1.0,))
 
 
 def glint(x, y=0.5, size=0.01, id=9):
@@ -25,6 +25,8 @@ def glint(x, y=0.5, size=0.01, id=9):
 
 
 class ScriptedDetector:
+    verifier = "scripted"
+
     def __init__(self, **_):
         self.regions = []
 

@@ -175,6 +175,6 @@ def raise_alarm(unit, box=(0.6, 0.5, 0.66, 0.62)):
     before = {incident.id for incident in unit.service.api.state.incidents}
     region = Region(-1, Box(*box), Verdict.FIRE, 0.99, ("looks like flame",))
     unit.service.dispatcher.observe(
-        "wide", until(lambda: unit.service.api.pipeline().latest).frame, [region], True
+        "wide", until(lambda: unit.service.api.pipeline().latest).frame, [region], True, lambda: False
     )
     return next(each for each in unit.service.api.state.incidents if each.id not in before)

@@ -346,3 +346,23 @@ def test_things_can_be_found_among_forty_alarms(broker, room, page):
         with page.expect_download() as download:
             follow(page, "Spreadsheet")
         assert download.value.path().read_text("utf-8-sig").count("East yard") == 1
+
+
+def test_what_one_operator_teaches_another_sees_and_can_undo(console, new_page):
+    first, second = (new_page(console.link()) for _ in range(2))
+    alarms(console, 0)
+    console.burn()
+    expect(second.locator("#fire-lamp.lit")).to_be_visible()
+    go(second, "Set-up")
+    learnt = second.get_by_role("region", name="Site memory")
+    expect(learnt).to_contain_text("Nothing yet")
+    press(first, "False alarm…")
+    press(first, "Mark false")
+    expect(learnt).to_contain_text("False alarm: Incident 1")
+    expect(learnt.locator(".outline")).to_have_count(1)
+    second.set_viewport_size(PHONE)
+    assert second.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    press(second, "Forget…")
+    press(second, "Forget")
+    expect(learnt).to_contain_text("Nothing yet")
+    assert not console.service.api.pipeline().site.memory.nuisances

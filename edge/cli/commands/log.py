@@ -9,7 +9,7 @@ import typer
 from edge.cli.options import DEFAULT_CONFIG, ConfigOption
 from edge.cli.records import Json, Since, StateDir, Unit, Until, state_dir_of, write_export
 
-_KINDS = "fire, flame (held back), trouble, pause, test, unit, settings, zone, mask, login or media"
+_KINDS = "fire, flame (held back), trouble, pause, test, unit, settings, zone, mask, memory, login or media"
 
 
 def register(app: typer.Typer) -> None:

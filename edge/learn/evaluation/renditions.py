@@ -1,7 +1,7 @@
 """The night renditions: each clip as an infrared or overexposed camera would show it."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.errors import FlamewatchError
+from edge.frame import Frame
 from edge.learn.camera.actors import StagedSmoke
 from edge.learn.camera.model import Actor, CameraModel
 from edge.learn.camera.nuisances import Headlights, Insects, Rain, Size, Torch
@@ -89,17 +90,23 @@ def _film(night: Night, stock: Stock, clip: Clip, path: Path) -> None:
         frames = [fitted(frame, _MOST_PIXELS) for frame in analysed_frames(clip, until)]
     except FlamewatchError:
         return  # the plain trial reports it
+    record(filmed_at_night(night, stock, clip, frames), path, _CRF)
+
+
+def filmed_at_night(
+    night: Night, stock: Stock, clip: Clip, frames: Sequence[Frame], flames: Sequence[Actor] = ()
+) -> Iterator[Frame]:
     random, size, labeller = seeded(clip.name, "night"), (frames[0].width, frames[0].height), FlameLabeller()
     masks = [
         labeller.mask(frames[max(at - HALF_SECOND, 0) : at + 1], clip.fire_box)
         for at in range(0, len(frames), 2 * HALF_SECOND)
         if clip.burning(frames[at].t)
     ]
-    actors = [nuisance(random, size) for nuisance in night.nuisances]
+    actors = [*flames, *(nuisance(random, size) for nuisance in night.nuisances)]
     if night.smoke:
         if not (smokes := stock.smokes(clip.fold)):
             raise FlamewatchError(f"the smoke trial needs smoke of fold {clip.fold} in overlays.jsonl")
         x, y = np.multiply((clip.fire_box or WHOLE).centre, size)
         grey = np.full(3, 0.6, np.float32)
         actors.append(StagedSmoke(smokes[random.integers(len(smokes))], x, y, size[0], grey, 0.85, start=3))
-    record(night.camera.film(frames, actors, envelope(masks) if masks else None), path, _CRF)
+    return night.camera.film(frames, actors, envelope(masks) if masks else None)

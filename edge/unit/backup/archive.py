@@ -17,7 +17,7 @@ from edge.model.wire import Text, Time
 from edge.ptz import calibration_file
 from edge.store import database, evidence, held, negatives
 from edge.thermal import log as thermal_log
-from edge.unit import areas, drill_results
+from edge.unit import areas, drill_results, site_memory_file
 from edge.unit.camera_folders import address_digest
 from edge.web import accounts, tls
 
@@ -30,6 +30,7 @@ _MAX_SMALL_FILE = 16_000_000  # the manifest, settings, users and a view's files
 # What a state folder holds. The rest is made anew: sessions, the socket, the checkpoint and so on.
 VIEW_FILES = {
     areas.FILE_NAME: "drawn areas",
+    site_memory_file.FILE_NAME: "site memory",
     REFERENCE_FILE: "stored view",
     calibration_file.FILE_NAME: "calibration",
 }

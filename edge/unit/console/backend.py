@@ -22,15 +22,10 @@ class UnitBackend:
         self._api = api
 
     def routers(self) -> "list[APIRouter]":
-        from edge.unit.console import coverage, drill, live, monitoring, setup  # FastAPI is slow to import
+        # FastAPI is slow to import.
+        from edge.unit.console import coverage, drill, live, monitoring, setup, site_memory
 
-        return [
-            coverage.routes(self._api),
-            drill.routes(self._api),
-            live.routes(self._api),
-            setup.routes(self._api),
-            monitoring.routes(self._api),
-        ]
+        return [each.routes(self._api) for each in (coverage, drill, live, setup, site_memory, monitoring)]
 
     def snapshot(self, since: int | None) -> dict[str, Any]:
         api, parts = self._api, self._api.parts

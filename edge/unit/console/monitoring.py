@@ -52,7 +52,7 @@ class _UnitCollector(Collector):
             ("incidents_open", "Incidents not yet reset", sum(each.in_alarm for each in state.incidents)),
             ("zones_paused", "Zones in which alarms are paused", len(state.paused)),
             ("suspects", "Doubtful regions being watched", api.suspects()),
-            ("camera_fps", "Frames a second from the wide camera", camera_fps),
+            ("camera_fps", "Frames a second from the slowest wide camera", camera_fps),
             ("analysis_hz", "Frames analysed a second", analysis_hz),
             ("temperature_celsius", "CPU temperature", board.temperature),
             ("cpu_load_percent", "Load over all cores", board.load),
@@ -63,15 +63,15 @@ class _UnitCollector(Collector):
             if value is not None:
                 yield GaugeMetricFamily(f"flamewatch_{name}", meaning, float(value))
         for name, meaning, count in [
-            ("frames", "Frames from the wide camera", sum(each.camera.frames for each in pipelines)),
+            ("frames", "Frames from the wide cameras", sum(each.camera.frames for each in pipelines)),
             (
                 "frames_dropped",
-                "Frames replaced before the analysis got to them",
+                "Frames dropped before the analysis got to them",
                 sum(each.camera.dropped for each in pipelines),
             ),
             (
                 "camera_connections",
-                "Times the wide camera was opened",
+                "Times a wide camera was opened",
                 sum(each.camera.connections for each in pipelines),
             ),
         ]:

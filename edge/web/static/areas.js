@@ -123,7 +123,7 @@ function Area({kind, area, camera, minutes, setDraft}) {
   </li>`;
 }
 
-export function Areas({camera, children}) {
+export function Areas({camera}) {
   const {value: areas = {zones: [], masks: []}, error} = useLoaded(`areas?${query({camera: camera.name})}`);
   const [draft, setDraft] = useState(BLANK),
     [minutes, setMinutes] = useState(15);
@@ -147,7 +147,6 @@ export function Areas({camera, children}) {
         ${list("zone", "None. Only a zone can be paused.")}
       <//>
       <${Panel} title="Masks">${list("mask", "None.")}<//>
-      ${children}
     </div>
   </div>`;
 }

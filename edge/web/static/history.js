@@ -16,6 +16,7 @@ const KINDS = {
   test: "Tests",
   zone: "Zones",
   mask: "Masks",
+  memory: "Site memory",
   settings: "Settings",
   login: "Logins",
   media: "Media",

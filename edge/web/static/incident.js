@@ -54,7 +54,7 @@ function FalseAlarm({incident: opened}) {
       <div class="overlay">${mask && outline("mask", mask)}</div>
     </div>`
     }
-    <p>${!marked && "Marking it false closes it. That can be undone from its page in History. "}${masking}</p>
+    <p>${!marked && "Marking it false closes it, and teaches the camera to doubt the like of it there. That can be undone from its page in History. "}${masking}</p>
   <//>`;
 }
 

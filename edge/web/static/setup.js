@@ -6,6 +6,7 @@ import {Coverage} from "./coverage.js";
 import {Drill} from "./drill.js";
 import {theUnit} from "./feed.js";
 import {html} from "./html.js";
+import {Memory} from "./memory.js";
 import {Trials} from "./trials.js";
 
 export function Setup({subject}) {
@@ -14,6 +15,7 @@ export function Setup({subject}) {
   return html`
     <${CameraPicker} view="setup" chosen=${camera} />
     <${Areas} key=${camera.name} camera=${camera} />
+    <${Memory} camera=${camera} />
     <${Coverage} camera=${camera.name} />
     <${Trials} camera=${camera.name} calibrates=${head}><${Drill} camera=${camera.name} /><//>
   `;

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs
 
 PRELUDE = """
 import threading, psutil, edge
-from edge.unit import memory
+from edge.unit import heap
 def megabytes(): return psutil.Process().memory_info().rss / 1e6
 """
 
@@ -23,13 +23,13 @@ def printed(script, environment=os.environ):
 
 def test_what_a_thread_has_freed_goes_back_to_the_system():
     [kept] = printed("""
-memory.use_one_heap()
+heap.use_one_heap()
 bytearray(30_000_000)  # from now on malloc takes blocks of this size from a heap
 before = megabytes()
 thread = threading.Thread(target=lambda: [b"x" * 8_000_000 for _ in range(6)])
 thread.start()
 thread.join()
-memory.return_freed()
+heap.return_freed()
 print(megabytes() - before)
 """)
     assert kept < 5
