@@ -12,7 +12,7 @@ from edge.pictures import Hidden
 from edge.ptz.calibration_file import FILE_NAME, Calibration, load_calibration
 from edge.unit.api import Api
 from edge.unit.areas import AreaBook, AreaKind
-from edge.unit.camera_folders import camera_folders
+from edge.unit.camera_folders import find_folders
 from edge.unit.coverage import Coverage
 from edge.unit.privacy import hidden_in
 
@@ -52,7 +52,7 @@ class CameraView:
 
 def camera_view(config: Config, name: str, unit: Api | None) -> CameraView:
     """Without a picture yet. A running unit's areas are those that it holds."""
-    view = CameraView(name, config, unit.pipeline(name).folder if unit else camera_folders(config)[name])
+    view = CameraView(name, config, unit.pipeline(name).folder if unit else find_folders(config)[0][name])
     if unit:
         book = unit.pipeline(name).areas
     else:

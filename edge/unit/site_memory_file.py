@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator
 
 from edge.capture.tamper import SIZE
 from edge.detect.site.busy import MOST_PLACES, BusyPlace
@@ -14,6 +14,7 @@ from edge.frame import Floats, resize
 from edge.model.wire import Text
 from edge.pictures import Hidden
 from edge.record import Record
+from edge.region import Box
 from edge.section import Section
 
 FILE_NAME = "memory.json"
@@ -44,13 +45,38 @@ def _is_a_view(view: str) -> str:
 View = Annotated[str, AfterValidator(_is_a_view)]
 
 
+def _packed_sighting(seen: Sighting) -> str:
+    return base64.b64encode(np.array([*seen.box, seen.confidence, *seen.embedding], "<f2").tobytes()).decode()
+
+
+def _unpacked_sighting(seen: object) -> Sighting:
+    if isinstance(seen, Sighting):
+        return seen
+    numbers = np.frombuffer(base64.b64decode(str(seen)), "<f2")
+    x0, y0, x1, y1, confidence, *embedding = numbers.tolist()
+    if not np.isfinite(numbers).all():
+        raise ValueError("not a sighting")
+    return Sighting(Box(x0, y0, x1, y1), tuple(embedding), confidence)
+
+
+def _of_one_length(sightings: tuple[Sighting, ...]) -> tuple[Sighting, ...]:
+    if len({len(each.embedding) for each in sightings}) > 1:
+        raise ValueError("not of one verifier")
+    return sightings
+
+
+_Sighting = Annotated[Sighting, PlainValidator(_unpacked_sighting), PlainSerializer(_packed_sighting)]
+
+
 class Lesson(Section):
     """What one alarm looked like. It has no effect until a person has called that false."""
 
     id: Text
     name: Text
     verifier: Text  # a digest of the one whose embeddings these are
-    sightings: tuple[Sighting, ...] = Field(min_length=1, max_length=MOST_SIGHTINGS)
+    sightings: Annotated[tuple[_Sighting, ...], AfterValidator(_of_one_length)] = Field(
+        min_length=1, max_length=MOST_SIGHTINGS
+    )
     by: Text | None = None
     taught: datetime | None = None
 

@@ -51,8 +51,9 @@ class Nuisance:
         )
 
     def _distance(self, seen: Sighting) -> float:
-        if seen.box.area > _LARGER * self._largest or not any(
-            place.holds(*seen.box.centre) for place in self._places
-        ):
+        there = seen.box.area <= _LARGER * self._largest and any(
+            each.holds(*seen.box.centre) for each in self._places
+        )
+        if not there or len(seen.embedding) != self._embeddings.shape[1]:
             return np.inf
         return float(np.linalg.norm(self._embeddings - seen.embedding, axis=1).min())
