@@ -1,10 +1,9 @@
 """The unit's console: how soon an alarm shows, what viewers cost, and its pages over a long history.
 
-python -m benchmarks.console [alarm] [viewers] [history]
+python -m benchmarks.console [alarm] [viewers] [history] [cameras]
 """
 
 import logging
-import os
 import socket
 import statistics
 import sys
@@ -20,12 +19,13 @@ import psutil
 
 from benchmarks.delivery_store import fill
 from benchmarks.room import PAINTED, flamewatch
+from edge.unit.checklist.request import answer_checklist
 from hw_sim.demo import running
 from hw_sim.rtsp import encode, free_port
 from hw_sim.site import to_toml
 from hw_sim.unit import SimUnit
 from tests.service.waiting import until
-from tests.web.rig import DESK, Server, chromium, raise_alarm, running_unit
+from tests.web.rig import DESK, Server, chromium, raise_alarm, running_unit, scripted_unit
 
 ALARMS = 30
 SPELL_S = 30.0
@@ -104,9 +104,33 @@ def viewers(folder: Path) -> None:
                     f"{count:2} viewers: {dropped} of {25 * SPELL_S:.0f} frames dropped, "
                     f"{used / SPELL_S:.0%} of a core, "
                     f"{process.memory_info().rss / 1e6:.0f} MB, "
-                    f"{len(got) / SPELL_S / 9:.1f} pictures a second each, "
-                    f"load {os.getloadavg()[0]:.1f}"
+                    f"{len(got) / SPELL_S / 9:.1f} pictures a second each"
                 )
+
+
+def until_painted(page, script: str, selector: str) -> float:
+    page.evaluate(PAINTED, [selector, 1])
+    began = time.time()
+    page.evaluate(script)
+    return page.evaluate("window.painted") - began
+
+
+def cameras(folder: Path) -> None:
+    for count in (2, 32):
+        (own := folder / str(count)).mkdir()
+        with scripted_unit(own, cameras=[f"Camera {n}" for n in range(count)]) as unit, chromium() as browser:
+            page = browser.new_page(viewport=DESK)
+            page.goto(unit.link())
+            for view, selector in (
+                ("health", "dl"),
+                ("setup/2", ".drawing [data-live=true]"),
+                ("watch/1", ".cameras [data-live=true]"),
+            ):
+                took = until_painted(page, f"location.hash = '{view}'", selector)
+                print(f"{count:2} cameras, {view:18} {took:6.2f} s")
+            began = time.time()
+            record = answer_checklist(unit.service.api, None, True, unit.service.tables)["record"]
+            print(f"{count:2} cameras, the record {time.time() - began:6.2f} s, {len(record):,} bytes")
 
 
 def history(folder: Path) -> None:
@@ -128,10 +152,7 @@ def history(folder: Path) -> None:
                 ("Watch", "location.hash = 'watch'", ".live-wide[data-live=true]"),
             ]
             for name, script, selector in steps:
-                page.evaluate(PAINTED, [selector, 1])
-                began = time.time()
-                page.evaluate(script)
-                print(f"{stored:7} incidents, {name:18} {page.evaluate('window.painted') - began:6.2f} s")
+                print(f"{stored:7} incidents, {name:18} {until_painted(page, script, selector):6.2f} s")
             began = time.time()
             assert unit.send("GET", "export/csv").text.count("\n") == stored + 1
             print(f"{stored:7} incidents, {'export as CSV':18} {time.time() - began:6.2f} s")
@@ -139,11 +160,10 @@ def history(folder: Path) -> None:
 
 def main() -> None:
     logging.disable(logging.WARNING)
-    for part in (alarm, viewers, history):
+    for part in (alarm, viewers, history, cameras):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as folder:
                 part(Path(folder))
-            print(f"Load: {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":
