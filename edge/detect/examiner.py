@@ -29,8 +29,9 @@ _LEAST_FRAMES = 4
 _PAUSE_S = (-6, -3, -0.5), (2.9, 1.5, 0.1)  # before the next look, by the likeness of the last
 _CHANGED_PAUSE_S = 0.5  # at most, once the forest's score has risen or the region has grown by these
 _RISEN, _GROWN = 0.12, 3.0
-_NEWS = 0.25
-_FIRE_PAUSE_S = 0.7  # a confirmed fire is only kept watch on, and so are its tongues
+_NEWS = 0.25  # added to the score of what has changed, in choosing what to look at
+# A confirmed fire is only kept watch on, and so are its tongues. Even slow searches then look in time.
+_FIRE_PAUSE_S = GONE_AFTER_S / 2
 _PROMISING = 0.0  # two looks running above this earn a description by the backbone
 _DESCRIPTION_S = 1.5, 4.5  # for how long one stands: if the likeness has risen by one, and if not
 _WAIT_S = (0.55, 0.8), (0.9, 0.0)  # before a first look, by the forest's score
@@ -145,10 +146,8 @@ class Examiner:
             and (urgency := schedule.urgency(now, track.proposal)) is not None
             and (schedule.looked_at or _has_waited(now, track, fires, busy))
         ]
-        ranked, elapsed = (
-            [track for *_, track in sorted(due, reverse=True)],
-            min(now - self._chose, CALM_SEARCH_S),
-        )
+        ranked = [track for *_, track in sorted(due, reverse=True)]
+        elapsed = min(now - self._chose, CALM_SEARCH_S)
         most, self._chose = round(LOOKS_A_SECOND * max(elapsed, SEARCH_S)), now
         held = [track for track in ranked if track.held][:most]
         self._routine = min(self._routine + _ROUTINE_A_SECOND * elapsed, _ROUTINE_SAVED)

@@ -65,12 +65,15 @@ def test_neither_a_cast_nor_a_red_mark_hides_a_grey_flame(cast):
 def test_a_slowed_detector_searches_less_and_still_finds_the_fire(monkeypatch):
     searches, score = [], Forest.score
     monkeypatch.setattr(Forest, "score", lambda *arguments: searches.append(0) or score(*arguments))
-    for rate, most in ((15, 20), (5, 10)):
+    counts = []
+    for rate in (15, 7.5, 5):
         detector = Detector()
         detector.rate = rate
         searches.clear()
-        assert fires(detector, scene(4))[0][0] < 2.5
-        assert most - 2 <= len(searches) <= most
+        burning = [t for t, *_ in fires(detector, scene(4))]
+        assert burning[0] < 2.5 and burning[-1] > 3.9 and np.diff(burning).max() < 0.1
+        counts.append(len(searches))
+    assert 13 >= counts[0] > counts[1] > counts[2]
 
 
 def test_higher_sensitivity_alarms_sooner():
