@@ -33,7 +33,6 @@ from edge.learn.labels import FlameLabeller
 from edge.learn.playback import fitted, forward_and_back
 from edge.learn.stock import Stock
 from edge.learn.work import spread
-from edge.model.event_type import EventType
 from edge.model.trouble import refuse
 from edge.ptz.scheduler import Scheduler
 from edge.ptz.settings import PtzSettings
@@ -82,14 +81,13 @@ class Scene:
         detector.memory = book.memory
         return ((frame.t, detector.observe(frame)) for frame in frames)
 
-    def first_alarm(self, frames, book, place=None):
-        incidents = Incidents()
+    def first_fire(self, frames, book, place=None):
+        """On a pasted flame's `place`, a nuisance that is already taken for fire counts as that flame."""
         for t, regions in self.regions(frames, book):
-            for notice in incidents.observe(book.sift(regions, t), t):
-                if notice.type is EventType.ALARM and (
-                    not place or (t >= LIT_S and notice.fire.box.shared_area(place))
-                ):
-                    return t
+            if any(
+                each.fire and (not place or (t >= LIT_S and each.box.shared_area(place))) for each in regions
+            ):
+                return t
         return math.inf
 
 
@@ -115,7 +113,7 @@ def taught(scene):
 
 def teach_and_paste(scene):
     book, second = taught(scene), list(scene.half(True))
-    alarms = [scene.first_alarm(second, each) < math.inf for each in (scene.book(), book)]
+    alarms = [scene.first_fire(second, each) < math.inf for each in (scene.book(), book)]
     delays, cutouts = [], list({each.name: each for each in scene.stock.flames(scene.fold)}.values())
     random = np.random.default_rng(len(scene.name))
     for nuisance in book.memory.nuisances[:1]:
@@ -124,7 +122,7 @@ def teach_and_paste(scene):
             flame = PastedFlame(cutouts[index], *place.centre, min(place.width, 0.25), LIT_S)
             frames = list(scene.half(True, flame))
             area = flame.area(frames[0])
-            delays.append([scene.first_alarm(frames, each, area) - LIT_S for each in (scene.book(), book)])
+            delays.append([scene.first_fire(frames, each, area) - LIT_S for each in (scene.book(), book)])
     return scene.name, alarms, delays
 
 

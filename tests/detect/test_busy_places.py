@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge import Box, Region, Verdict
-from edge.detect.site.busy import HALF_LIFE_S, MOST_PLACES, WAIT_S
+from edge.detect.site.busy import HALF_LIFE_S, MOST_PLACES, SAMPLE_EVERY_S, WAIT_S
 from edge.detect.site.memory import SiteMemory
 
 LANE = Box(0.4, 0.4, 0.44, 0.44)
@@ -27,7 +27,7 @@ def traffic(t):
 def memory():
     """That knows the lane."""
     memory = SiteMemory()
-    assert 0 < max(heard(memory, traffic, 0, 3600)) < 60
+    assert len({t // 20 for t in heard(memory, traffic, 0, 3600)}) == 3 + 3  # to learn it, and as samples
     return memory
 
 
@@ -44,6 +44,10 @@ def test_a_suspect_elsewhere_or_much_larger_or_a_fire_is_passed_on_at_once(memor
 def test_a_small_flame_in_the_lane_still_reaches_the_zoom_camera(memory, lit, within):
     times = heard(memory, lambda t: [region(-int(t // 4))] * (t % 4 < lit), 3600, 3700)
     assert times[0] - 3600 <= within and times[-1] > 3695
+
+
+def test_a_flame_that_is_seldom_a_suspect_there_is_passed_on_in_the_end(memory):
+    assert heard(memory, traffic, 3700, 3700 + SAMPLE_EVERY_S + 20)
 
 
 def test_an_alarm_undoes_what_was_learnt_of_its_place(memory):
@@ -85,4 +89,4 @@ def test_whatever_comes_and_goes_no_fire_is_held_back_and_the_memory_stays_small
         ]
         passed = memory.sift(regions, step)
         assert [each for each in passed if each.fire] == [each for each in regions if each.fire]
-    assert len(memory.busy.places) == MOST_PLACES and not memory.nuisances
+    assert MOST_PLACES / 2 < len(memory.busy.places) <= MOST_PLACES and not memory.nuisances

@@ -1,5 +1,6 @@
 """Places where suspects keep coming to nothing, such as a lane of headlights. Learnt unaided."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from edge.region import Box, Region
 MOST_PLACES = 64
 BUSY_FROM = 2.5  # suspects
 WAIT_S = 6.0  # for which suspects must stay in a busy place before they are passed on
+SAMPLE_EVERY_S = 1200.0  # one is passed on anyway, since a tiny flame may be a suspect only now and then
 HALF_LIFE_S = 3 * 86400.0
 _MOST_COUNTED = 20.0  # so that a place which has calmed down is forgotten within a fortnight
 _FORGOTTEN_UNDER = 0.5
@@ -45,6 +47,7 @@ class BusyPlaces:
         self._visits: dict[int, _Visit] = {}  # by region
         self._stayed_s: dict[Box, float] = {}  # by place
         self._t = 0.0
+        self._sampled, self._sample = -math.inf, 0  # when, and which region
 
     def around(self, box: Box) -> list[Box]:
         return [place.box for place in self.places if place.busy and _lies_in(box, place.box)]
@@ -64,7 +67,10 @@ class BusyPlaces:
             some = places.get(region.id)
             return bool(some) and all(self._stayed_s.get(place, 0.0) < WAIT_S for place in some or ())
 
-        return [region for region in regions if not waits(region)]
+        waiting = [region.id for region in regions if waits(region)]
+        if waiting and t - self._sampled >= SAMPLE_EVERY_S:
+            self._sampled, self._sample = t, waiting[0]
+        return [region for region in regions if region.id not in waiting or region.id == self._sample]
 
     def alarmed(self, box: Box) -> None:
         """What was taken to come to nothing there may have been this fire."""
@@ -80,8 +86,11 @@ class BusyPlaces:
 
     def _follow(self, regions: Sequence[Region], t: float) -> None:
         for region in regions:
-            visit = self._visits.setdefault(region.id, _Visit(region.box, t, t))
-            visit.seen, visit.alarmed = t, visit.alarmed or region.fire
+            self._visits.setdefault(region.id, _Visit(region.box, t, t)).seen = t
+        for fire in (
+            region for region in regions if region.fire
+        ):  # also under a mask, where no alarm follows
+            self.alarmed(surroundings(fire.box))
         for id, visit in list(self._visits.items()):
             if not 0 <= t - visit.seen < _OVER_AFTER_S:
                 del self._visits[id]
