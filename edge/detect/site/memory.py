@@ -10,7 +10,7 @@ from edge.detect.site.nuisance import Nuisance, Sighting
 from edge.region import Box, Region
 
 # The log-odds that a region like a nuisance needs: so many more than that ever had, or than others need.
-_MARGIN = 1.2
+_MARGIN = 1.0
 _PLAIN_FIRE = 4.6  # it never needs more, whatever a person has called false
 LONGEST_DOUBT_S = 20.0  # for which doubt can hold back what would otherwise have alarmed all that time
 _FADING_S = 2.0

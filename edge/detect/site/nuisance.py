@@ -8,7 +8,7 @@ import numpy as np
 from edge.region import Box
 
 MOST_SIGHTINGS = 48
-_ALIKE, _UNLIKE = 1.4, 2.0  # distances between embeddings
+_ALIKE, _UNLIKE = 0.9, 1.4  # distances between embeddings
 _NEW = 0.7  # a sighting nearer than this to one that is kept adds nothing
 _REACH, _LEAST_REACH = 0.5, 0.02  # of a sighting's size, and of the picture
 _LARGER = 3.0  # times the area: what has outgrown the nuisance is something else
