@@ -1,13 +1,12 @@
 """Rows measured through the `flamewatch` command."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
@@ -25,7 +24,7 @@ from hw_sim.unit import SimUnit
 from hw_sim.wiring import wire
 
 FLAMEWATCH = [Path(sys.executable).with_name("flamewatch")]
-SETTLE_S, WATCH_S = 25, 20
+SETTLE_S, WATCH_S = 60, 30  # after the head has tested itself
 
 
 def _summaries(paths, models):
@@ -53,7 +52,7 @@ def detect(footage):
         )
 
 
-def replay(footage, hours=(0.1, 1)):
+def replay(footage, hours=(0.2, 0.5)):
     """One recording, and the same as two."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -68,15 +67,14 @@ def replay(footage, hours=(0.1, 1)):
                 )
             began = time.monotonic()
             command = [*FLAMEWATCH, "detect", "--config", config, "--report", folder / "replay.html", *paths]
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-            assert not status
+            process, most = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+            while process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    most = max(most, *(each.memory_info().rss for each in (process, *process.children())))
+                time.sleep(0.2)
+            assert not process.returncode
             what = f"replay of {length} h of 720p in {files} file{'s' * (files > 1)}: times real time"
-            yield Row(
-                what,
-                3600 * length / (time.monotonic() - began),
-                f"largest process {usage.ru_maxrss / 1e3:.0f} MB",
-            )
+            yield Row(what, 3600 * length / (time.monotonic() - began), f"{most / 1e6:.0f} MB at most")
 
 
 def _seconds(*arguments, first_line=False):

@@ -27,12 +27,12 @@ _SUFFIXES = {
 class Video:
     """The frames of one source. One that is damaged gives all it can, and then raises FlamewatchError."""
 
-    def __init__(self, source: str | Path, timeout: float = 10.0, threads: int = 1) -> None:
+    def __init__(self, source: str | Path, timeout: float = 10.0) -> None:
         self.source = repaired(source) if isinstance(source, str) else source
         self.seconds: float | None = None  # the length it declares, known once reading has begun
         self.fps = float(ASSUMED_FPS)
         self.conversion_s = 0.0  # CPU time spent turning decoded pictures upright and into 4:2:0
-        self._timeout, self._threads = timeout, threads
+        self._timeout = timeout
 
     def __iter__(self) -> Iterator[Frame]:
         if not is_url(self.source) and is_still(Path(self.source)):
@@ -40,8 +40,6 @@ class Video:
             return
         with open_source(self.source, timeout=self._timeout) as container:
             stream = container.streams.video[0]
-            if self._threads > 1:
-                stream.codec_context.thread_count, stream.codec_context.thread_type = self._threads, "FRAME"
             self.fps = float(stream.guessed_rate or ASSUMED_FPS)
             self.seconds = _declared_seconds(container)
             try:

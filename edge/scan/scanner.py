@@ -1,8 +1,9 @@
 """One source through the detector and the incident logic."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -25,12 +26,13 @@ if TYPE_CHECKING:  # it brings in the settings, which are slow to import
 
 _PROGRESS_EVERY_S = 0.1
 _LONGEST_STEP_S = 1.01
+_FRAMES_AHEAD = 8
 
 
 class Job(NamedTuple):
     source: str
     annotation: Path | None = None
-    threads: int = 1  # that decode it
+    read_ahead: bool = False  # on a thread, for a file that has a core to spare
 
 
 class Watch(Protocol):
@@ -66,11 +68,11 @@ class Scanner:
         try:
             with ExitStack() as stack:
                 replay = self._replay and self._replay(self._detector, job.source)
-                video = Video(job.source, threads=job.threads)
+                video = Video(job.source)
                 annotation = (
                     stack.enter_context(Annotation(job.annotation, video)) if job.annotation else None
                 )
-                ending: Report = yield from self._watch(video, annotation, replay)
+                ending: Report = yield from self._watch(video, job.read_ahead, annotation, replay)
         except FlamewatchError as error:
             name = f"{redact(repaired(job.source))}: "
             ending = Failure(name + str(error).removeprefix(name))
@@ -79,10 +81,13 @@ class Scanner:
         yield ending
 
     def _watch(
-        self, video: Video, annotation: Annotation | None, replay: "Replay | None"
+        self, video: Video, read_ahead: bool, annotation: Annotation | None, replay: "Replay | None"
     ) -> Generator[Report, None, Summary]:
         decoding, analysis = Stopwatch(), Stopwatch()
-        frames = (frame.rotated(replay.rotate if replay else 0) for frame in decoding.timing(video))
+        frames: Iterator[Frame] = (
+            each.rotated(replay.rotate if replay else 0) for each in decoding.timing(video)
+        )
+        frames = _ahead(frames) if read_ahead else frames
         opening = list(islice(frames, 2))
         still = len(opening) == 1  # whatever its name, as a camera's snapshot URL has none
         if still and replay:
@@ -127,17 +132,25 @@ class Scanner:
         )
 
 
+def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    with ThreadPoolExecutor(1) as reader:
+        coming = deque(reader.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
+        while frame := coming.popleft().result():
+            coming.append(reader.submit(next, frames, None))
+            yield frame
+
+
 class Stopwatch:
-    """Adds up the CPU time, over all threads, of the blocks that it encloses."""
+    """Adds up the CPU time of the blocks that it encloses."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
 
     def __enter__(self) -> None:
-        self.seconds -= time.process_time()
+        self.seconds -= time.thread_time()
 
     def __exit__(self, *_: object) -> None:
-        self.seconds += time.process_time()
+        self.seconds += time.thread_time()
 
     def timing(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         source = iter(frames)

@@ -11,7 +11,6 @@ from edge.cli.options import CameraOption
 from edge.errors import FlamewatchError
 
 INTERRUPTED = 130
-_MOST_THREADS = 4
 
 
 def register(app: typer.Typer) -> None:
@@ -74,10 +73,8 @@ def detect(
     elif camera or report:
         raise FlamewatchError("--camera and --report go with --config")
     copies = annotation_paths(sources, annotate) if annotate else [None] * len(sources)
-    threads = min(jobs // len(sources), _MOST_THREADS)  # the cores that no file of its own would use
-    work = [
-        Job(each, copy, 1 if is_live(each) else threads) for each, copy in zip(sources, copies, strict=True)
-    ]
+    spare = jobs > len(sources)
+    work = [Job(each, copy, spare and not is_live(each)) for each, copy in zip(sources, copies, strict=True)]
     detector = replay.detector() if replay else Detector(method, sensitivity or Sensitivity.NORMAL, models)
     detector.warm_up()
     scanner = Scanner(detector, every_frame=frames, replay=replay.replay if replay else None)

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import expit
 
-from edge.choices import Method
+from edge.choices import Method, Sensitivity
 from edge.detect.features import FEATURE_NAMES
 from edge.detect.fusion import ALARM
 from edge.frame import Floats
@@ -80,7 +80,14 @@ def curves(rows: Sequence[Row]) -> Axes:
             (drawn,) = axes.plot(false[: -len(ALARM)], found[: -len(ALARM)], label=label)
             for name, x, y in zip(ALARM, false[-len(ALARM) :], found[-len(ALARM) :], strict=True):
                 axes.plot(x, y, "o", color=drawn.get_color())
-                axes.annotate(name, (x, y), (6, -10), textcoords="offset points", color=drawn.get_color())
+                above = name is Sensitivity.HIGH  # it may lie on the same point as `normal`
+                axes.annotate(
+                    name,
+                    (x, y),
+                    (6, 4 if above else -10),
+                    textcoords="offset points",
+                    color=drawn.get_color(),
+                )
             axes.legend(loc="lower right", frameon=False)
     axes.set_ylabel("% of fires found")
     return axes
