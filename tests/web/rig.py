@@ -158,7 +158,7 @@ def go(page, view):
 
 
 def drag(page, box):
-    picture = page.locator(".live-wide[data-live=true]")
+    picture = page.locator(".live-wide.pickable")
     picture.hover()
     area = picture.bounding_box()
     start, end = (

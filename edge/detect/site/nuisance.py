@@ -8,8 +8,8 @@ import numpy as np
 from edge.region import Box
 
 MOST_SIGHTINGS = 48
-_ALIKE, _UNLIKE = 0.9, 1.4  # distances between embeddings
-_NEW = 0.7  # a sighting nearer than this to one that is kept adds nothing
+_ALIKE, _UNLIKE = 0.35, 0.5  # distances between embeddings, over the length of the one that is kept
+_NEW = 0.2  # a sighting nearer than this to one that is kept adds nothing
 _REACH, _LEAST_REACH = 0.5, 0.02  # of a sighting's size, and of the picture
 _LARGER = 3.0  # times the area: what has outgrown the nuisance is something else
 
@@ -32,6 +32,7 @@ class Nuisance:
         self._places = [surroundings(each.box) for each in sightings]
         self._largest = max(each.box.area for each in sightings)
         self._embeddings = np.array([each.embedding for each in sightings])
+        self._lengths = np.linalg.norm(self._embeddings, axis=1) + 1e-6
 
     def is_near(self, box: Box) -> bool:
         return any(place.shared_area(box) for place in self._places)
@@ -56,4 +57,4 @@ class Nuisance:
         )
         if not there or len(seen.embedding) != self._embeddings.shape[1]:
             return np.inf
-        return float(np.linalg.norm(self._embeddings - seen.embedding, axis=1).min())
+        return float((np.linalg.norm(self._embeddings - seen.embedding, axis=1) / self._lengths).min())
