@@ -21,7 +21,7 @@ from edge.model.wire import new_id
 from edge.pictures import jpeg
 from edge.region import Box, Region, Verdict
 from edge.scan.recordings import began
-from edge.scan.reports import Finding, Replayed
+from edge.scan.reports import PicturedNotice, Replayed
 from edge.unit.areas import AreaBook
 from edge.unit.camera_folders import find_folders
 from edge.unit.memory_request import stored_memory
@@ -45,7 +45,7 @@ class Replay:
         self._others = {each: _OtherSensitivity(each) for each in Sensitivity}
         self._t, self._sampled = 0.0, -math.inf
         self._reference = TamperReference()
-        self._open: dict[int, tuple[str, Finding]] = {}  # by incident
+        self._open: dict[int, tuple[str, PicturedNotice]] = {}  # by incident
         self._site = stored_memory(config, camera)
         self._areas = AreaBook(camera, find_folders(config)[0][camera], self._enforce, self._local, refuse)
         self._areas.configure(config)
@@ -97,7 +97,7 @@ class Replay:
         if self._result.count(alarm) < MOST_PICTURED:
             picture = jpeg(frame, _THUMBNAIL_WIDTH, fire.box, self._hidden)
             self._result.findings.append(
-                finding := Finding(alarm, frame.t, fire.confidence, fire.zone, picture)
+                finding := PicturedNotice(alarm, frame.t, fire.confidence, fire.zone, picture)
             )
             if alarm:
                 self._open[fire.number] = (key := new_id()), finding

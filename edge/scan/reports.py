@@ -51,7 +51,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(slots=True)
-class Finding:
+class PicturedNotice:
     alarm: bool
     t: float
     confidence: float
@@ -64,7 +64,7 @@ class Finding:
 class Replayed:
     began: datetime | None
     seconds: float = 0.0
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[PicturedNotice] = field(default_factory=list)
     cells: Counter[tuple[bool, int, int]] = field(default_factory=Counter)  # alarm or not, column, row
     alarms_at: Counter[Sensitivity] = field(default_factory=Counter)
     held_s: float = 0.0  # for which a mask held flame back

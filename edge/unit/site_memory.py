@@ -218,7 +218,7 @@ class MemoryBook:
         for at, scene in enumerate(self._scenes):
             for lesson in scene.lessons:
                 if lesson.taught:
-                    box = Nuisance(lesson.sightings).box
+                    box = Box.around(each.box for each in lesson.sightings)
                     about = {"id": _short(lesson.id), "kind": "false alarm", "name": lesson.name, "box": box}
                     taught = {"by": lesson.by, "time": timestamp(lesson.taught)}
                     items.append(about | taught | {"set_aside": self._aside(at, lesson)})

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from edge.cli.options import DEFAULT_CONFIG, CameraOption, ConfigOption, login_name
+from edge.cli.records import By, Json
 from edge.errors import FlamewatchError
 
 _PATIENCE_S = 15
@@ -26,8 +27,8 @@ def memory(
     ] = None,
     forget: Annotated[str | None, typer.Option(metavar="ID", help="Undo this item.")] = None,
     camera: CameraOption = None,
-    by: Annotated[str | None, typer.Option(help="The name to record. By default, your login.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    by: By = None,
+    as_json: Json = False,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Teach a camera the false alarms of a replay, or undo an item. Alone, it lists what has been learnt."""
@@ -40,19 +41,15 @@ def memory(
     if bool(report) != bool(false):
         raise FlamewatchError("--report and --false go together")
     settings, by = settings_to_start(config).config, by or login_name()
-    requests = [MemoryRequest(camera=camera, by=by, forget=forget)]
+    requests = []
     if report and false:
         replayed = read_lessons(report)
         if camera not in (None, replayed.camera):
             raise FlamewatchError(f"{report} is of the camera {replayed.camera!r}")
-        lessons = replayed.called_false(false, by, datetime.now(UTC))
-        requests = [
-            *(
-                MemoryRequest(camera=replayed.camera, by=by, teach=lesson, view=view)
-                for lesson, view in lessons
-            ),
-            *(MemoryRequest(camera=replayed.camera, by=by, forget=forget) for _ in range(bool(forget))),
-        ]
+        camera, lessons = replayed.camera, replayed.called_false(false, by, datetime.now(UTC))
+        requests = [MemoryRequest(camera=camera, by=by, teach=lesson, view=view) for lesson, view in lessons]
+    if forget or not requests:
+        requests.append(MemoryRequest(camera=camera, by=by, forget=forget))
     for request in requests:
         try:
             asked = {"action": "memory", "request": request.model_dump(mode="json")}

@@ -15,9 +15,8 @@ SAMPLE_EVERY_S = 1200.0  # one is passed on anyway, since a tiny flame may be a 
 HALF_LIFE_S = 3 * 86400.0
 _MOST_COUNTED = 20.0  # so that a place which has calmed down is forgotten within a fortnight
 _FORGOTTEN_UNDER = 0.5
-_ABSENCE = (
-    0.2  # a second without a suspect takes this much from the wait, so a flame that gutters still ends it
-)
+# A second without a suspect takes this much from the wait, so a flame that gutters still ends it.
+_ABSENCE = 0.2
 _OVER_AFTER_S = 3.0
 _LONGEST_STEP_S = 1.0
 
@@ -42,8 +41,8 @@ class _Visit:
 class BusyPlaces:
     """Any thread may read `places`."""
 
-    def __init__(self, places: Sequence[BusyPlace] = ()) -> None:
-        self.places = tuple(places)
+    def __init__(self) -> None:
+        self.places: tuple[BusyPlace, ...] = ()
         self._visits: dict[int, _Visit] = {}  # by region
         self._stayed_s: dict[Box, float] = {}  # by place
         self._t = 0.0
@@ -62,12 +61,11 @@ class BusyPlaces:
             stayed = self._stayed_s.pop(place, 0.0) + elapsed * (1 if place in visited else -_ABSENCE)
             if stayed > 0:
                 self._stayed_s[place] = min(stayed, 2 * WAIT_S)
-
-        def waits(region: Region) -> bool:
-            some = places.get(region.id)
-            return bool(some) and all(self._stayed_s.get(place, 0.0) < WAIT_S for place in some or ())
-
-        waiting = [region.id for region in regions if waits(region)]
+        waiting = [
+            id
+            for id, some in places.items()
+            if some and all(self._stayed_s.get(place, 0.0) < WAIT_S for place in some)
+        ]
         if waiting and t - self._sampled >= SAMPLE_EVERY_S:
             self._sampled, self._sample = t, waiting[0]
         return [region for region in regions if region.id not in waiting or region.id == self._sample]
@@ -87,10 +85,9 @@ class BusyPlaces:
     def _follow(self, regions: Sequence[Region], t: float) -> None:
         for region in regions:
             self._visits.setdefault(region.id, _Visit(region.box, t, t)).seen = t
-        for fire in (
-            region for region in regions if region.fire
-        ):  # also under a mask, where no alarm follows
-            self.alarmed(surroundings(fire.box))
+        for region in regions:
+            if region.fire:  # also under a mask, where no alarm follows
+                self.alarmed(surroundings(region.box))
         for id, visit in list(self._visits.items()):
             if not 0 <= t - visit.seen < _OVER_AFTER_S:
                 del self._visits[id]
